@@ -1,0 +1,1 @@
+"""Classifier engines on plain arrays, each with its fast leave-one-out."""

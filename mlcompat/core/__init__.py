@@ -1,0 +1,1 @@
+"""The calling rules and the machinery that every function shares."""

@@ -1,0 +1,72 @@
+"""MATLAB's layout for the properties of an object or the fields of a struct."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+_WIDEST_VALUE = 80
+_CLASS_NAMES = {"float64": "double", "float32": "single", "bool": "logical", "int64": "double"}
+
+
+def property_list(title: str, properties: Mapping[str, Any]) -> str:
+    """Lay out ``name: value`` lines under a title, with the names right-aligned."""
+    width = max(map(len, map(str, properties)), default=0) + 4
+    lines = [f"{name!s:>{width}}: {summarize(properties[name])}" for name in properties]
+    return "\n".join([title, *lines])
+
+
+def summarize(value: Any) -> str:
+    """Show a value on one line. A flat array counts as a row, and a list as a cell array."""
+    if value is None:
+        return "[]"
+    if isinstance(value, str):
+        return f"'{value}'"
+    if isinstance(value, int | float | np.integer | np.floating | np.bool_):
+        return _number(float(value))
+    if isinstance(value, Mapping):
+        return "[1×1 struct]"
+    if isinstance(value, list | tuple):
+        return _row(value, "{}", "  ") or f"{{1×{len(value)} cell}}"
+    if isinstance(value, np.ndarray):
+        return _array(value)
+    if hasattr(value, "columns"):
+        return f"[{_size(value.shape)} table]"
+    if hasattr(value, "categories"):
+        return f"[{len(value)}×1 categorical]"
+    if callable(value):
+        return f"@{getattr(value, '__name__', type(value).__name__)}"
+    return f"[1×1 {type(value).__name__}]"
+
+
+def _number(value: float) -> str:
+    if not math.isfinite(value):
+        return str(value).replace("nan", "NaN").replace("inf", "Inf")
+    if value.is_integer() and abs(value) < 1e10:
+        return str(int(value))
+    return f"{value:.4f}" if 1e-3 <= abs(value) < 1e3 else f"{value:.4e}"
+
+
+def _size(shape: tuple[int, ...]) -> str:
+    return "×".join(map(str, shape))
+
+
+def _row(items: Any, brackets: str, separator: str) -> str | None:
+    """Spell out a short row; give None for one that would not fit on the line."""
+    text = separator.join(summarize(item) for item in items[:_WIDEST_VALUE])
+    return brackets[0] + text + brackets[1] if len(text) <= _WIDEST_VALUE else None
+
+
+def _array(values: np.ndarray) -> str:
+    values = np.atleast_2d(values)
+    is_row = values.shape == (1, values.size)
+    if values.size == 0:
+        return "[]"
+    if values.dtype.kind not in "biuf":
+        return summarize(list(values[0])) if is_row else f"{{{_size(values.shape)} cell}}"
+    if values.size == 1:
+        return summarize(values.item())
+    spelled = _row(values[0], "[]", " ") if is_row else None
+    name = values.dtype.name
+    return spelled or f"[{_size(values.shape)} {_CLASS_NAMES.get(name, name)}]"

@@ -1,0 +1,78 @@
+"""The one place that sets numba's flags and its disk cache."""
+
+import contextlib
+import functools
+import re
+import sys
+import time
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import event
+
+_ROOT = Path(__file__).parents[2]
+_FLAGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_QUIET_SECONDS = 1.0
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls: without the GIL, in strict IEEE order, cached."""
+    # Numba names cache files after the function and watches only the function's own file.
+    function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"
+    compiled = numba.njit(function, **_FLAGS)
+    with contextlib.suppress(RuntimeError):  # No writable cache folder: compile in each process.
+        compiled.enable_caching()
+    return compiled
+
+
+def subroutine(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call; it is cached as part of them."""
+    return numba.njit(function, no_cpython_wrapper=True, **_FLAGS)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a subroutine of an inner loop, which must not cost a call."""
+    return numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_FLAGS)
+
+
+def kernel_input(values: Any, dtype: Any = np.float64) -> np.ndarray:
+    """Give the one array flavour that kernels read, so that each compiles once."""
+    view = np.asarray(values, dtype, order="C").view()
+    if not view.flags.aligned:
+        view = view.copy()
+    view.flags.writeable = False
+    return view
+
+
+@functools.cache
+def _fingerprint(module: str) -> int:
+    """Checksum a module's source and that of every mlcompat module it draws on."""
+    path = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    source = path.read_bytes() if path.exists() else b""
+    imported = re.findall(rb"^from (mlcompat\S*) import", source, re.MULTILINE)
+    checksums = [_fingerprint(name.decode()) for name in imported]
+    return zlib.crc32(source + repr((checksums, numba.config.BOUNDSCHECK)).encode())
+
+
+class _CompileNotice(event.Listener):
+    """Say why a first call is slow, once the wait is long enough to notice."""
+
+    began: float | None = None
+    told = False
+
+    def on_start(self, compilation: Any) -> None:
+        if self.told or not str(compilation.data["dispatcher"].__module__).startswith("mlcompat."):
+            return
+        self.began = self.began or time.monotonic()
+        if time.monotonic() - self.began > _QUIET_SECONDS:
+            self.told = True
+            print("mlcompat: compiling kernels for this machine, once...", file=sys.stderr)
+
+    on_end = on_start
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,1 @@
+"""Users' arrays, labels and tables, turned into what the kernels take."""

@@ -1,0 +1,102 @@
+"""Class labels and group labels of any type."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlcompat.core.errors import DataError
+from mlcompat.data.arrays import as_array, flatten, is_missing, is_number, is_table
+
+MISSING = -1
+
+
+class Groups(NamedTuple):
+    """``levels[codes]`` are the labels; a missing label has the code `MISSING`."""
+
+    codes: np.ndarray
+    levels: np.ndarray
+
+
+def is_categorical(labels: Any) -> bool:
+    return hasattr(getattr(labels, "dtype", None), "categories")
+
+
+def read_labels(value: Any, name: str) -> Any:
+    """Copy labels into a flat array of numbers, logicals or text, or a pandas Categorical.
+
+    Text loses surrounding blanks, with which MATLAB pads the rows of a char matrix. A missing
+    label is NaN among numbers and empty among text.
+    """
+    if is_table(value) and value.shape[1] == 1:
+        value = value.iloc[:, 0]
+    if is_categorical(value):
+        return getattr(value, "array", value).copy()
+    labels = as_array(value, name)
+    if labels.dtype.kind == "U" and isinstance(value, list | tuple):
+        labels = np.array(value, dtype=object)  # NumPy would have spelled a NaN as "nan".
+    labels = flatten(labels, name)
+    if labels.dtype.kind in "OT":
+        labels = _from_objects(labels.astype(object), name)
+    if labels.dtype.kind in "US":
+        return np.strings.strip(labels.astype(str))
+    if labels.dtype.kind not in "biuf":
+        raise DataError(f"{name} must hold numbers, logicals or text; got {labels.dtype}.")
+    return labels.copy()
+
+
+def _from_objects(labels: np.ndarray, name: str) -> np.ndarray:
+    missing = is_missing(labels)
+    examples = {type(label): label for label in labels[~missing]}
+    if all(isinstance(label, str) for label in examples.values()):
+        return np.where(missing, "", labels).astype(str)
+    if not all(is_number(label) for label in examples.values()):
+        kinds = " and ".join(sorted(kind.__name__ for kind in examples))
+        raise DataError(f"{name} must hold only numbers, only logicals or only text; got {kinds}.")
+    numbers = np.array(np.where(missing, np.nan, labels).tolist())
+    return numbers.astype(float) if numbers.dtype.kind == "O" else numbers
+
+
+def has_label(labels: Any) -> np.ndarray:
+    """Mark the labels, as `read_labels` gives them, that are not missing."""
+    if is_categorical(labels):
+        return np.asarray(labels.codes != MISSING)
+    return np.asarray(labels != "" if labels.dtype.kind == "U" else labels == labels)
+
+
+def group(labels: Any, by_appearance: bool = False) -> Groups:
+    """Number the labels that occur, from 0, in sorted or category order.
+
+    ``by_appearance`` orders text by first appearance instead, as MATLAB's ``grp2idx`` does.
+    """
+    present = has_label(labels)
+    codes = np.full(len(labels), MISSING)
+    if is_categorical(labels):
+        used, codes[present] = np.unique(labels.codes[present], return_inverse=True)
+        return Groups(codes, read_labels(labels.categories[used].tolist(), "A categorical"))
+    levels, first, inverse = np.unique(labels[present], return_index=True, return_inverse=True)
+    if by_appearance and levels.dtype.kind == "U":
+        order = np.argsort(first)
+        levels, inverse = levels[order], np.argsort(order)[inverse]
+    codes[present] = inverse
+    return Groups(codes, levels)
+
+
+def codes_among(levels: np.ndarray, labels: Any, name: str) -> np.ndarray:
+    """Find each label's position in ``levels``; `MISSING` if it is missing or not there."""
+    codes, own_levels = group(labels)
+    if len(own_levels) and len(levels) and _kind(own_levels) != _kind(levels):
+        raise DataError(f"{name} holds {_kind(own_levels)}, where {_kind(levels)} are expected.")
+    position = {level: code for code, level in enumerate(levels.tolist())}
+    found = [position.get(level, MISSING) for level in own_levels.tolist()]
+    return np.array([*found, MISSING])[codes]
+
+
+def _kind(levels: np.ndarray) -> str:
+    return "text labels" if levels.dtype.kind == "U" else "numbers"
+
+
+def level_names(levels: np.ndarray) -> list[str]:
+    """Spell levels as MATLAB does: a logical as 0 or 1, a whole number without a point."""
+    if levels.dtype.kind == "U":
+        return list(levels.tolist())
+    return [str(int(x)) if float(x).is_integer() else str(x) for x in levels]

@@ -1,0 +1,1 @@
+"""Feature selection by neighbourhood component analysis."""

@@ -1,0 +1,228 @@
+"""What the regression and the classification model have in common."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self, Unpack
+
+import numpy as np
+
+from mlcompat.core.errors import DataError, OptionError, warn
+from mlcompat.core.objects import Struct, remembered
+from mlcompat.core.options import at_most_one, matlab_call, outputs
+from mlcompat.core.rules import choice, integer
+from mlcompat.data.arrays import require_length, require_moderate
+from mlcompat.data.dataset import Dataset, read_dataset
+from mlcompat.data.encoding import EncodedModel, Encoding, HoldsData
+from mlcompat.nca import kernels, training
+from mlcompat.nca.objective import Neighbours, Problem
+from mlcompat.nca.options import RefitOptions, SelectionOptions
+from mlcompat.plots.curves import plot_curves
+from mlcompat.plots.weights import plot_weights
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_DATA_OPTIONS = ("Weights", "CategoricalPredictors", "PredictorNames", "ResponseName")
+
+
+def _parameter(name: str) -> Any:
+    return property(lambda model: model.ModelParameters[name], doc=f"The option {name}, as used.")
+
+
+class NcaModel(EncodedModel, HoldsData):
+    ModelParameters: Struct
+    FeatureWeights: np.ndarray
+    FitInfo: Any
+    InitialLearningRate: Any
+
+    Lambda = _parameter("Lambda")
+    FitMethod = _parameter("FitMethod")
+    Solver = _parameter("Solver")
+    GradientTolerance = _parameter("GradientTolerance")
+    IterationLimit = _parameter("IterationLimit")
+    PassLimit = _parameter("PassLimit")
+    Verbose = _parameter("Verbose")
+    InitialFeatureWeights = _parameter("InitialFeatureWeights")
+
+    # Each kind of model says how it treats the response.
+    _read_response: ClassVar[Callable[[Any, str], Any]]
+    _is_usable: ClassVar[Callable[[Any], np.ndarray]]
+    _targets_and_weights: ClassVar[Callable[[Dataset, Any], tuple[np.ndarray, np.ndarray]]]
+    _votes: ClassVar[Callable[[Any], tuple[np.ndarray, np.ndarray]]]
+
+    @classmethod
+    def _usable_rows(cls, X: Any, Y: Any, options: Mapping[str, Any]) -> Dataset:
+        data = read_dataset(X, Y, options, cls._read_response)
+        is_complete = np.isfinite(Encoding.of(data).expand(data.X)).all(axis=1)
+        return data.take(is_complete & cls._is_usable(data.y))
+
+    @classmethod
+    def _unfitted(cls, data: Dataset, options: Mapping[str, Any]) -> Self:
+        """Prepare the rows. `refit` then turns this into any number of fitted models."""
+        if len(data) < 2 or not data.weights.any():
+            raise DataError(
+                "NCA needs at least 2 rows without NaN, Inf or a missing label, and some weight "
+                f"on them; got {len(data)}."
+            )
+        encoding = Encoding.of(data)
+        if not (matrix := encoding.encode(data.X)).size:
+            raise DataError("X has no usable predictor: an ordinal one needs two levels.")
+        if options["Standardize"]:
+            encoding = encoding.standardized(matrix, np.ones(len(data)))
+        weights = cls._targets_and_weights(data, options)[1]
+        return cls.from_fields(
+            {
+                "encoding": encoding,
+                "ResponseName": data.response_name,
+                "data": data._replace(weights=weights / weights.mean()),
+                "ModelParameters": {k: v for k, v in options.items() if k not in _DATA_OPTIONS},
+            }
+        )
+
+    def _problem(self) -> Problem:
+        targets = type(self)._targets_and_weights(self.data, self.ModelParameters)[0]
+        return Problem(self.encoding.encode(self.data.X), targets, self.data.weights, self.Y)
+
+    def _fitted(self, parameters: Mapping[str, Any], fits: list[training.Fit]) -> Self:
+        is_single = len(fits) == 1
+        rates = [fit.rate for fit in fits if fit.rate is not None]
+        weights = np.column_stack([fit.weights for fit in fits])
+        return self._replace(
+            ModelParameters=parameters,
+            FeatureWeights=weights[:, 0] if is_single else weights,
+            FitInfo=fits[0].info if is_single else tuple(fit.info for fit in fits),
+            InitialLearningRate=rates[0] if len(rates) == 1 else np.array(rates),
+        )
+
+    @matlab_call(fill_defaults=False)
+    def refit(self, *pairs: Any, **options: Unpack[RefitOptions]) -> Self:
+        """Fit again on the stored data, starting from InitialFeatureWeights.
+
+        Options that are not given keep the model's values.
+
+        Returns
+        -------
+        model
+
+        Examples
+        --------
+        >>> X = ml.rand(30, 2)
+        >>> ml.fsrnca(X, X[:, 0]).refit(Lambda=0.1).Lambda
+        0.1
+        """
+        problem = self._problem()
+        parameters = training.resolve({**self.ModelParameters, **options}, problem)
+        return self._fitted(parameters, training.plan(problem, parameters)())
+
+    @matlab_call()
+    def selectFeatures(
+        self, *pairs: Any, nargout: int = 1, **options: Unpack[SelectionOptions]
+    ) -> Any:
+        """Rank the expanded predictors by weight, the largest first; ties keep their order.
+
+        Parameters
+        ----------
+        nargout : 1, 2 or 3
+
+        Returns
+        -------
+        indices : ndarray
+            Counted from 1.
+        mask : ndarray of bool
+        names : list of str
+
+        Examples
+        --------
+        >>> X = ml.rand(60, 3)
+        >>> ml.fsrnca(X, 5 * X[:, 1]).selectFeatures(NumFeatures=1, nargout=3)
+        (array([2]), array([False,  True, False]), ['x2'])
+        """
+        at_most_one(options, ("NumFeatures", "MaxWeightFraction"))
+        weights = self._mean_weights()
+        count = integer(1, len(weights)).check(
+            "NumFeatures", options["NumFeatures"] or len(weights)
+        )
+        order = np.argsort(-weights, kind="stable")[:count]
+        order = order[weights[order] >= (options["MaxWeightFraction"] or 0) * max(1, weights.max())]
+        names = self.ExpandedPredictorNames
+        mask = np.isin(np.arange(len(weights)), order)
+        return outputs(nargout, order + 1, mask, [names[index] for index in order])
+
+    def plot(self, kind: str = "weights", ax: "Axes | None" = None) -> "Axes":
+        """Draw the feature weights, or the objective by iteration.
+
+        Parameters
+        ----------
+        kind : "weights" or "objective"
+        ax : matplotlib Axes, optional
+
+        Returns
+        -------
+        matplotlib Axes
+
+        Examples
+        --------
+        >>> X = ml.rand(30, 2)
+        >>> ml.fsrnca(X, X[:, 0]).plot().get_ylabel()
+        'Feature weight'
+        """
+        if choice("weights", "objective").check("kind", kind) == "weights":
+            return plot_weights(self._mean_weights(), self.ExpandedPredictorNames, ax)
+        if self.FitMethod == "none":
+            raise OptionError("There is no objective to plot, as FitMethod is 'none'.")
+        if self.FitMethod == "average":
+            infos = enumerate(self.FitInfo, 1)
+            curves = {f"Part {part}": (info.Iteration, info.Objective) for part, info in infos}
+        else:
+            info = self.FitInfo
+            curves = {
+                "With the penalty": (info.Iteration, info.Objective),
+                "Without": (info.Iteration, info.UnregularizedObjective),
+            }
+        unit = "Iteration" if self.Solver == "lbfgs" else "Mini-batch"
+        return plot_curves(curves, unit, "Objective", ax)
+
+    def _mean_weights(self) -> np.ndarray:
+        return self.FeatureWeights.reshape(len(self.FeatureWeights), -1).mean(axis=1)
+
+    @remembered
+    def _neighbours(self) -> Neighbours:
+        scales = kernels.distance_scales(self._mean_weights(), self.ModelParameters.LengthScale)
+        return Neighbours(self.encoding.encode(self.data.X), *self._votes(), scales)
+
+    def _averages(self, X: Any) -> np.ndarray:
+        """Average the training rows' votes for each row of X; NaN for an incomplete row."""
+        matrix = self.encoding.expand(X)
+        is_complete = np.isfinite(matrix).all(axis=1)
+        if not is_complete.all():
+            matrix = np.where(is_complete[:, None], matrix, 0)
+        require_moderate(matrix, "X")
+        averages = self._neighbours().averages(self.encoding.scale(matrix))
+        if not np.isfinite(averages[is_complete]).all():
+            raise DataError("The distances from X to the training rows overflow; scale X down.")
+        averages[~is_complete] = np.nan
+        return averages
+
+    def _predictions(self, X: Any) -> np.ndarray:
+        averages = self._averages(X)
+        if count := np.isnan(averages[:, 0]).sum():
+            warn(f"{count} rows of X hold NaN, Inf or an unseen category and get no prediction.")
+        return averages
+
+    def _scored_rows(self, X: Any, Y: Any) -> tuple[np.ndarray, Any]:
+        """Give the averages and the responses of the rows that a fit would use."""
+        averages, kind = self._averages(X), type(self)
+        y = kind._read_response(self._responses(X, Y), "Y")
+        require_length(y, len(averages), "Y")
+        usable = ~np.isnan(averages[:, 0]) & kind._is_usable(y)
+        if not usable.any():
+            raise DataError("There is no complete row in X and Y to compute a loss on.")
+        return averages[usable], y[usable]
+
+    def _displayed(self) -> dict[str, Any]:
+        shown = self._properties(
+            *("NumObservations", "ModelParameters", "Lambda", "FitMethod", "Solver"),
+            *("GradientTolerance", "IterationLimit", "PassLimit", "InitialLearningRate", "Verbose"),
+            *("InitialFeatureWeights", "FeatureWeights", "FitInfo", "Mu", "Sigma", "X", "Y", "W"),
+        )
+        is_flat = [name for name, value in shown.items() if getattr(value, "ndim", 0) == 1]
+        return shown | {k: shown[k][:, None] for k in is_flat if isinstance(shown[k], np.ndarray)}

@@ -1,0 +1,196 @@
+"""NCA's objective and its predictions, on plain arrays."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlcompat.core.errors import OptionError
+from mlcompat.core.jit import kernel_input
+from mlcompat.core.pool import cut, run_blocks, sum_blocks
+from mlcompat.core.simd import WIDE, aligned_zeros
+from mlcompat.data.arrays import real_array
+from mlcompat.nca import kernels
+
+_KINDS = {"mse": kernels.SQUARED, "classiferror": kernels.AGREEMENT}
+_WORK_PER_PAIR = 20  # Beside the work per feature.
+_WORK_PER_USER_PAIR = 200
+# Visiting each pair once pays where the features outweigh the cost of mirroring an n-by-n array.
+_LARGEST_SQUARE = 2048
+_NARROWEST_SQUARE = 64
+_JUDGED_ROWS = 1000
+
+
+def pack(points: np.ndarray) -> np.ndarray:
+    """Lay rows out as the kernels' panels."""
+    full, rest = divmod(len(points), WIDE)
+    panels = aligned_zeros(full + bool(rest), points.shape[1], WIDE)
+    panels[:full] = points[: full * WIDE].reshape(full, WIDE, points.shape[1]).transpose(0, 2, 1)
+    panels[full:, :, :rest] = points[full * WIDE :].T
+    return kernel_input(panels)
+
+
+def _padded(rows: np.ndarray) -> np.ndarray:
+    padded = aligned_zeros(len(rows), -(-rows.shape[1] // WIDE) * WIDE)
+    padded[:, : rows.shape[1]] = rows
+    return kernel_input(padded)
+
+
+class Problem(NamedTuple):
+    """Training rows, ready for any number of fits."""
+
+    points: np.ndarray
+    targets: np.ndarray  # Responses, or class codes.
+    weights: np.ndarray
+    responses: Any  # As the user's loss function gets them.
+
+    @property
+    def is_classification(self) -> bool:
+        return self.targets.dtype.kind == "i"
+
+    def take(self, mask: np.ndarray) -> "Problem":
+        weights = self.weights[mask] / (self.weights[mask].mean() or 1)
+        return Problem(self.points[mask], self.targets[mask], weights, self.responses[mask])
+
+
+class UserLosses:
+    """The pair losses of a user's function, kept if they fit in the cache."""
+
+    def __init__(self, function: Callable[..., Any], responses: Any, megabytes: float) -> None:
+        self.function, self.responses = function, responses
+        self.table: np.ndarray | None = None
+        count = len(responses)
+        if 8 * count**2 <= 1e6 * megabytes:
+            table = np.empty((count, count))
+            for span in cut(count, count * _WORK_PER_USER_PAIR):
+                table[span] = self(np.arange(count)[span])
+            self.table = table
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        if self.table is not None:
+            return self.table[rows]
+        shape = (len(rows), len(self.responses))
+        wanted = f"LossFunction must turn vectors of lengths {shape} into a matrix of that shape"
+        try:
+            result = self.function(self.responses[rows], self.responses.copy())
+        except ValueError as error:
+            raise OptionError(f"{wanted}; it failed: {error}") from error
+        losses = real_array(result, "The result of LossFunction")
+        if [n for n in losses.shape if n != 1] != [n for n in shape if n != 1]:
+            raise OptionError(f"{wanted}; got shape {losses.shape}.")
+        if not np.isfinite(losses).all():
+            raise OptionError("LossFunction gave NaN or Inf.")
+        return losses.reshape(shape)
+
+
+class NcaObjective:
+    """The mean leave-one-out loss plus the ridge penalty, as the solvers call it."""
+
+    def __init__(self, problem: Problem, parameters: Any) -> None:
+        self._problem = problem
+        self.penalty, self.length_scale = parameters["Lambda"], parameters["LengthScale"]
+        self.all_rows = kernel_input(np.arange(len(problem.points)), np.int64)
+        loss = parameters["LossFunction"]
+        work = 2 * problem.points.shape[1] + _WORK_PER_PAIR
+        self._targets: Callable[[np.ndarray], np.ndarray]
+        if callable(loss):
+            losses = UserLosses(loss, problem.responses, parameters["CacheSize"])
+            kind, self._targets = kernels.TABLE, lambda rows: _padded(losses(rows))
+            work += _WORK_PER_USER_PAIR
+        else:
+            targets = _padded(problem.targets[None])
+            kind, self._targets = _KINDS.get(loss, kernels.ABSOLUTE), lambda rows: targets
+        self._work_per_row = len(problem.points) * work
+        epsilon = parameters["Epsilon"] if loss == "epsiloninsensitive" else 0.0
+        self._data = pack(problem.points), kernel_input(problem.points)
+        self._loss = kernel_input(problem.weights), kind, epsilon
+        count, width = problem.points.shape
+        self._square = None
+        if 1 < count <= _LARGEST_SQUARE and width >= max(_NARROWEST_SQUARE, count // 8):
+            self._square = aligned_zeros(count + kernels.TILE, len(self._data[0]) * WIDE)
+
+    def __call__(
+        self,
+        point: np.ndarray,
+        gradient: np.ndarray | None,
+        rows: np.ndarray | None = None,
+        divisor: int = 0,
+    ) -> float:
+        scales = kernels.distance_scales(point, self.length_scale)
+        if len(self.all_rows) == 1:  # A lone row has no neighbour, and so no loss.
+            sums = np.zeros(len(point) + 1)
+        elif rows is None and self._square is not None:
+            sums = self._over_square(scales, self._square)
+        else:
+            sums = self._by_groups(scales, self.all_rows if rows is None else rows, gradient)
+        factors = divisor or len(self.all_rows), self.length_scale, self.penalty
+        return kernels.penalize(point, sums, *factors, sums if gradient is None else gradient)
+
+    def overshot(self, start: np.ndarray, end: np.ndarray) -> bool:
+        """Tell whether the weights blew up and predict worse than at the start.
+
+        Huge weights leave each row one neighbour. That can lower the mean loss over pairs, while
+        the error of the averaged prediction rises.
+        """
+        points, targets = self._problem.points, self._problem.targets
+        if self._problem.is_classification or end @ end <= start @ start:
+            return False
+
+        def error(point: np.ndarray) -> float:
+            scales = kernels.distance_scales(point, self.length_scale)
+            neighbours = Neighbours(points, targets, np.zeros(len(points), int), scales)
+            predictions = neighbours.averages(points[:_JUDGED_ROWS], leave_out=True)[:, 0]
+            return float(np.square(predictions - targets[:_JUDGED_ROWS]).sum())
+
+        return error(end) > error(np.array(start))
+
+    def _by_groups(self, scales: np.ndarray, rows: np.ndarray, gradient: Any) -> np.ndarray:
+        def block(span: slice) -> np.ndarray:
+            arguments = self._targets(rows[span]), rows[span], scales, gradient is not None
+            return kernels.loss_and_gradient(*self._data, *self._loss, *arguments)
+
+        return sum_blocks(block, cut(len(rows), self._work_per_row, kernels.GROUP))
+
+    def _over_square(self, scales: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        (panels, points), rows = self._data, self.all_rows
+
+        def distances(span: slice) -> None:
+            kernels.distances(panels, scales, points, rows[span], pairs[span.start :], True)
+
+        def gradient(span: slice) -> np.ndarray:
+            sums = np.zeros(len(scales) + 1)
+            kernels.add_gradient(panels, points, rows[span], pairs[span.start :], True, sums)
+            return sums
+
+        spans = cut(len(rows), self._work_per_row / 4, kernels.GROUP)
+        run_blocks(distances, spans)
+        targets = self._targets(rows)
+        loss = kernels.square_losses_and_factors(*self._loss, targets, rows, pairs, True)
+        sums = sum_blocks(gradient, spans)
+        sums[-1] = loss
+        return sums
+
+
+class Neighbours:
+    """Training rows that vote on new ones. Rows with the same ``run`` add up to one output."""
+
+    def __init__(
+        self, points: np.ndarray, values: np.ndarray, runs: np.ndarray, scales: np.ndarray
+    ) -> None:
+        order = np.argsort(runs, kind="stable")
+        bounds = kernel_input(np.append(0, np.cumsum(np.bincount(runs))), np.int64)
+        self._constants = (pack(points[order]), kernel_input(values[order]), bounds, scales)
+        self._outputs = len(bounds) - 1
+        self._work_per_row = len(points) * (len(scales) + _WORK_PER_PAIR)
+
+    def averages(self, queries: np.ndarray, leave_out: bool = False) -> np.ndarray:
+        """``leave_out`` is for queries that are the first training rows of a single run."""
+        queries = kernel_input(queries)
+        rows = kernel_input(np.arange(len(queries)), np.int64)
+        out = np.empty((len(queries), self._outputs))
+
+        def block(span: slice) -> None:
+            kernels.neighbour_averages(*self._constants, queries, rows[span], leave_out, out)
+
+        run_blocks(block, cut(len(queries), self._work_per_row, kernels.GROUP))
+        return out

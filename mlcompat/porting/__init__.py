@@ -1,0 +1,1 @@
+"""MAT-files in and out, and side-by-side checks against MATLAB."""

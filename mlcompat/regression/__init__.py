@@ -1,0 +1,1 @@
+"""Quantile and least-squares regression by networks and linear models."""

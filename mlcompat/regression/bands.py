@@ -1,0 +1,33 @@
+"""A model's predictions over its training data, along one predictor."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mlcompat.core.errors import OptionError
+from mlcompat.core.rules import INDEX, TEXT
+from mlcompat.data.arrays import is_table, real_vector
+from mlcompat.data.dataset import Dataset, chosen_columns
+from mlcompat.plots.quantiles import plot_bands
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def draw_bands(
+    data: Dataset,
+    predictions: np.ndarray,
+    quantiles: np.ndarray,
+    predictor: int | str,
+    ax: "Axes | None",
+) -> "Axes":
+    chosen = (INDEX | TEXT).check("predictor", predictor)
+    index = chosen_columns("predictor", [chosen], data.names)[0]
+    if index in data.categorical:
+        raise OptionError(f"predictor must be numeric; {data.names[index]!r} is categorical.")
+    x = real_vector(data.X.iloc[:, index] if is_table(data.X) else data.X[:, index], "X")
+    shown = ~np.isnan(predictions[:, 0])
+    names = [f"Quantile {level:g}" for level in quantiles] or ["Prediction"]
+    labels = data.names[index], data.response_name
+    is_curve = len(data.names) == 1
+    return plot_bands(x[shown], data.y[shown], predictions[shown], names, labels, is_curve, ax)

@@ -1,0 +1,79 @@
+"""Watching a network train: early stopping, the history and the Verbose log."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from mlcompat.solvers import logs
+
+COLUMNS = (
+    *("Iteration", "TrainingLoss", "Gradient", "Step", "Time"),
+    *("ValidationLoss", "ValidationChecks"),
+)
+_TITLES = (
+    "| Iteration  | Train Loss | Gradient   | Step       | Iteration  | Validation | Validation |",
+    "|            |            |            |            | Time (sec) | Loss       | Checks     |",
+)
+_ROWS_PER_HEADER = 10
+
+
+class Monitor:
+    """``validate`` gives the validation loss of some parameters."""
+
+    def __init__(
+        self, options: Mapping[str, Any], validate: Callable[[np.ndarray], float] | None
+    ) -> None:
+        self.options, self.validate = options, validate
+        self.keeps_history = bool(options["StoreHistory"] or options["Verbose"])
+        self.rows: list[tuple[Any, ...]] = []
+        self.validation_loss, self.best_loss, self.checks = math.nan, math.inf, 0
+        self.best_point: np.ndarray | None = None
+        self.began = self.clock = time.perf_counter()
+
+    @property
+    def needs_every_iteration(self) -> bool:
+        return self.keeps_history or self.validate is not None
+
+    @property
+    def is_out_of_patience(self) -> bool:
+        return self.checks > 0 and self.checks >= self.options["ValidationPatience"]
+
+    def observe(self, state: Any, point: np.ndarray) -> None:
+        iteration = int(state["iteration"])
+        if iteration == 0:
+            return
+        if self.validate and iteration % self.options["ValidationFrequency"] == 0:
+            self.validation_loss = self.validate(point)
+            self.checks += 1
+            if self.validation_loss < self.best_loss:
+                self.best_loss, self.best_point, self.checks = self.validation_loss, point.copy(), 0
+        before, self.clock = self.clock, time.perf_counter()
+        if self.keeps_history and iteration % self.options["VerboseFrequency"] == 0:
+            self.rows.append(self._row(state, self.clock - before))
+            if self.options["Verbose"]:
+                self._print_last_row()
+
+    def report(self, state: Any) -> dict[str, Any]:
+        """Close the log, and give the fields of ConvergenceInfo."""
+        if self.options["Verbose"] and self.rows:
+            print(logs.rule(_TITLES[0]))
+        last = self._row(state, time.perf_counter() - self.began)
+        reason = "Validation patience reached." if self.is_out_of_patience else None
+        return dict(zip(("Iterations", *COLUMNS[1:]), last, strict=True)) | {
+            "ConvergenceCriterion": reason or logs.exit_reason(state),
+            "History": np.reshape(self.rows, (-1, len(COLUMNS))),
+        }
+
+    def _row(self, state: Any, seconds: float) -> tuple[Any, ...]:
+        own = (state[name].item() for name in ("iteration", "value", "gradient_norm", "step_norm"))
+        return *own, seconds, self.validation_loss, self.checks if self.validate else math.nan
+
+    def _print_last_row(self) -> None:
+        if (len(self.rows) - 1) % _ROWS_PER_HEADER == 0:
+            print(logs.header(*_TITLES))
+        iteration, *values, checks = self.rows[-1]
+        cells = [f"{iteration:12d}", *(f"{value:12.6f}" for value in values), f"{checks:12.0f}"]
+        print(f"|{'|'.join(cells)}|".replace("nan", "NaN"))

@@ -1,0 +1,152 @@
+"""What a full regression model adds to a compact one: its data, and the means to fit again."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self, Unpack
+
+import numpy as np
+
+from mlcompat.core.errors import DataError
+from mlcompat.core.objects import Struct
+from mlcompat.core.options import declared, matlab_call
+from mlcompat.data.arrays import require_moderate
+from mlcompat.data.dataset import DataOptions, Dataset, read_dataset, read_numbers
+from mlcompat.data.encoding import Encoding, HoldsData
+from mlcompat.regression.bands import draw_bands
+from mlcompat.regression.partitioned import (
+    RegressionPartitionedModel,
+    RegressionPartitionedQuantileModel,
+)
+from mlcompat.regression.predictors import Regressor, oriented
+from mlcompat.stats.quantiles import weighted_quantiles
+from mlcompat.validation.splits import CrossvalOptions, partition_for, requested_split
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+_NOT_PARAMETERS = {*declared(DataOptions), *declared(CrossvalOptions), "CrossVal"} - {"Standardize"}
+
+
+def complete_rows(matrix: np.ndarray, y: np.ndarray, weights: np.ndarray, name: str) -> Rows:
+    complete = ~np.isnan(matrix).any(axis=1) & ~np.isnan(y)
+    if not weights[complete].any():
+        raise DataError(f"{name} has no row that is free of missing values and has a weight.")
+    return (
+        (matrix, y, weights)
+        if complete.all()
+        else (matrix[complete], y[complete], weights[complete])
+    )
+
+
+def read_training_data(X: Any, Y: Any, options: Mapping[str, Any]) -> Dataset:
+    data = read_dataset(oriented(X, options), Y, options, read_numbers)
+    require_moderate(data.y, "Y")
+    data = data.take(~np.isnan(data.y) & (data.weights > 0))
+    if not len(data):
+        raise DataError("Y has no value that is not NaN and has a weight.")
+    return data._replace(weights=data.weights / data.weights.sum())
+
+
+class RegressionLearner(Regressor, HoldsData):
+    """A subclass gives ``_draw`` and ``_train``; fitting and cross-validation follow from them."""
+
+    _compact: ClassVar[type[Regressor]]
+    _name: ClassVar[str]
+    ModelParameters: Struct
+    report: Struct  # What the solver reported.
+
+    @classmethod
+    def _draw(cls, data: Dataset, parameters: Mapping[str, Any]) -> Any:
+        """Take all that the fit needs from the random stream; by default nothing."""
+
+    @classmethod
+    def _train(
+        cls, rows: Rows, encoding: Encoding, parameters: Mapping[str, Any], drawn: Any
+    ) -> dict[str, Any]:
+        """Give the fields that depend on the kind of learner."""
+        raise NotImplementedError
+
+    @classmethod
+    def _from_call(cls, data: Dataset, options: Mapping[str, Any]) -> Any:
+        parameters = {name: options[name] for name in options if name not in _NOT_PARAMETERS}
+        parameters["Quantiles"] = np.ravel(options.get("Quantiles", []))
+        if requested_split(options) or options["CrossVal"]:
+            return cls._cross_validated(data, parameters, options)
+        return cls._fit(data, parameters, cls._draw(data, parameters))
+
+    @classmethod
+    def _fit(cls, data: Dataset, parameters: Mapping[str, Any], drawn: Any) -> Self:
+        encoding = Encoding.of(data)
+        matrix, y, weights = complete_rows(encoding.encode(data.X), data.y, data.weights, "X")
+        if parameters["Standardize"]:
+            encoding = encoding.standardized(matrix, weights)
+        quantiles = parameters["Quantiles"]
+        middles = weighted_quantiles(data.y, data.weights, quantiles if len(quantiles) else 0.5)
+        mean = float(np.average(data.y, weights=data.weights))
+        fields = {
+            "encoding": encoding,
+            "ResponseName": data.response_name,
+            "ResponseTransform": parameters["ResponseTransform"],
+            "y_is_column": data.y_is_column,
+            "quantiles": quantiles,
+            "fallbacks": {"quantile": middles}
+            if len(quantiles)
+            else {"median": middles, "mean": mean},
+            "data": data,
+            "ModelParameters": parameters,
+        }
+        rows = encoding.scale(matrix), y, weights
+        return cls.from_fields(fields | cls._train(rows, encoding, parameters, drawn))
+
+    @classmethod
+    def _cross_validated(
+        cls, data: Dataset, parameters: Mapping[str, Any], options: Mapping[str, Any]
+    ) -> Any:
+        has_quantiles = len(parameters["Quantiles"])
+        kind = RegressionPartitionedQuantileModel if has_quantiles else RegressionPartitionedModel
+        return kind._train(cls._name, cls, data, parameters, partition_for(options, len(data)))
+
+    @property
+    def RowsUsed(self) -> np.ndarray:
+        return np.empty(0, bool) if self.data.rows_used is None else self.data.rows_used
+
+    @property
+    def HyperparameterOptimizationResults(self) -> np.ndarray:
+        return np.empty(0)
+
+    def compact(self) -> Any:
+        """Give the model without its training data and history.
+
+        Returns
+        -------
+        compact model
+
+        Examples
+        --------
+        >>> x = ml.rand(20, 1)
+        >>> type(ml.fitrqlinear(x, 2 * x).compact()).__name__
+        'CompactRegressionQuantileLinear'
+        """
+        dropped = ("data", "ModelParameters", "report")
+        return self._compact.from_fields({k: v for k, v in vars(self).items() if k not in dropped})
+
+    @matlab_call()
+    def crossval(self, *pairs: Any, **options: Unpack[CrossvalOptions]) -> Any:
+        """Fit afresh on each fold, with the same options; in 10 folds by default.
+
+        Returns
+        -------
+        RegressionPartitionedQuantileModel or RegressionPartitionedModel
+
+        Examples
+        --------
+        >>> x = ml.rand(20, 1)
+        >>> ml.fitrqlinear(x, 2 * x).crossval(Holdout=0.25).KFold
+        1
+        """
+        return self._cross_validated(self.data, self.ModelParameters, options)
+
+    def _plot_bands(self, predictor: int | str, ax: "Axes | None") -> "Axes":
+        predictions = self._predictions(self.data.X, {"PredictionForMissingValue": "omitted"})
+        return draw_bands(self.data, predictions, self.quantiles, predictor, ax)

@@ -1,0 +1,217 @@
+"""How a network is set up, trained and shown, whatever its loss."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mlcompat.core.errors import FitError, OptionError, given
+from mlcompat.core.objects import ReadOnlyStruct, Struct
+from mlcompat.core.progress import progress
+from mlcompat.core.rules import choice
+from mlcompat.data import tables
+from mlcompat.data.arrays import is_table, require_length, require_moderate
+from mlcompat.data.dataset import Dataset, per_row, read_matrix, read_numbers, read_weights
+from mlcompat.data.encoding import Encoding
+from mlcompat.plots.curves import plot_curves
+from mlcompat.regression import history
+from mlcompat.regression.learner import (
+    RegressionLearner,
+    Rows,
+    complete_rows,
+    read_training_data,
+)
+from mlcompat.regression.network import Network, NetworkObjective
+from mlcompat.regression.predictors import Regressor, mean_losses, oriented
+from mlcompat.solvers.quasi_newton import QuasiNewton, Settings
+from mlcompat.stats.stream import GLOBAL_STREAM
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+_LBFGS_PAIRS = 10
+
+
+class Layered(Regressor):
+    """The properties of a network. Weights are outputs by inputs."""
+
+    OutputLayerActivation = "none"
+
+    @property
+    def LayerSizes(self) -> Any:
+        hidden = self.sizes[1:-1]
+        return hidden[0] if len(hidden) == 1 else np.array(hidden)
+
+    @property
+    def Activations(self) -> str | list[str]:
+        return self.activations[0] if len(set(self.activations)) == 1 else list(self.activations)
+
+    @property
+    def LayerWeights(self) -> list[np.ndarray]:
+        return [weights for weights, _ in self._network().split(self.parameters)]
+
+    @property
+    def LayerBiases(self) -> list[np.ndarray]:
+        return [biases for _, biases in self._network().split(self.parameters)]
+
+    def _layout(self) -> dict[str, Any]:
+        return self._properties("LayerSizes", "Activations", "OutputLayerActivation")
+
+
+class NetworkLearner(Layered, RegressionLearner):
+    Solver = "LBFGS"
+
+    @property
+    def TrainingHistory(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        table = pd.DataFrame(self.report.History, columns=history.COLUMNS, copy=True)
+        return table.astype({"Iteration": int})
+
+    @property
+    def ConvergenceInfo(self) -> Struct:
+        return ReadOnlyStruct(self.report | {"History": self.TrainingHistory})
+
+    def plot(
+        self, kind: str = "bands", ax: "Axes | None" = None, predictor: int | str = 1
+    ) -> "Axes":
+        """Draw the predictions over the training data, or the training history.
+
+        Parameters
+        ----------
+        kind : "bands" or "history"
+        ax : matplotlib Axes, optional
+        predictor : int or str, default 1
+            The horizontal axis of the bands.
+
+        Returns
+        -------
+        matplotlib Axes
+
+        Examples
+        --------
+        >>> x = ml.rand(20, 1)
+        >>> ml.fitrqnet(x, 2 * x, StoreHistory=True).plot("history").get_xlabel()
+        'Iteration'
+        """
+        if choice("bands", "history").check("kind", kind) == "bands":
+            return self._plot_bands(predictor, ax)
+        if not len(self.report.History):
+            raise OptionError("There is no history to plot; fit with StoreHistory=True.")
+        column = dict(zip(history.COLUMNS, self.report.History.T, strict=True))
+        curves = {
+            name: (column["Iteration"], column[f"{name}Loss"])
+            for name in ("Training", "Validation")
+            if not np.isnan(column[f"{name}Loss"]).all()
+        }
+        return plot_curves(curves, "Iteration", "Loss", ax)
+
+    @classmethod
+    def _from_arguments(cls, X: Any, Y: Any, options: Mapping[str, Any]) -> Any:
+        data = read_training_data(X, Y, options)
+        hidden, names = (np.ravel(options[name]).tolist() for name in ("LayerSizes", "Activations"))
+        if len(names) > 1:
+            require_length(names, len(hidden), "Activations", per="hidden layer")
+        resolved = {
+            "LayerSizes": hidden,
+            "Activations": names * (len(hidden) // len(names)),
+            "ValidationData": _read_validation(data, options),
+        }
+        return cls._from_call(data, {**options, **resolved})
+
+    @classmethod
+    def _draw(cls, data: Dataset, parameters: Mapping[str, Any]) -> np.ndarray:
+        sizes = _sizes(Encoding.of(data).width, parameters)
+        network = Network(sizes, parameters["Activations"])
+        start = np.full(network.size, float(parameters["LayerBiasesInitializer"] == "ones"))
+        for weights, _ in network.split(start):
+            if parameters["LayerWeightsInitializer"] == "he":
+                scale, drawn = 2 / max(weights.shape[1], 1), GLOBAL_STREAM.normals(weights.size)
+            else:
+                scale, drawn = 6 / sum(weights.shape), 2 * GLOBAL_STREAM.uniforms(weights.size) - 1
+            weights[:] = math.sqrt(scale) * drawn.reshape(weights.shape, order="F")
+        return start
+
+    @classmethod
+    def _train(
+        cls, rows: Rows, encoding: Encoding, parameters: Mapping[str, Any], drawn: Any
+    ) -> dict[str, Any]:
+        sizes = _sizes(encoding.width, parameters)
+        network = Network(sizes, parameters["Activations"])
+        penalties = np.full(network.size if parameters["Lambda"] else 0, parameters["Lambda"])
+        objective = NetworkObjective(network, parameters["Quantiles"], rows, penalties)
+        settings = Settings(
+            iteration_limit=parameters["IterationLimit"],
+            history=_LBFGS_PAIRS,
+            gradient_tolerance=parameters["GradientTolerance"],
+            step_tolerance=parameters["StepTolerance"],
+            loss_tolerance=parameters["LossTolerance"],
+            initial_step=parameters["InitialStepSize"],
+        )
+        solver = QuasiNewton(drawn, settings)
+        monitor = history.Monitor(parameters, _validator(network, encoding, parameters))
+        with progress("Iterations", settings.iteration_limit, not parameters["Verbose"]) as advance:
+            done = 0
+            for state in objective.minimize(solver, monitor.needs_every_iteration):
+                advance(state["iteration"] - done)
+                done = state["iteration"]
+                monitor.observe(state, solver.point)
+                if monitor.is_out_of_patience:
+                    break
+        if solver.never_moved:
+            raise FitError(
+                "Training could not take a single step. Bring X and Y to a moderate scale "
+                "(Standardize=True scales X), or change InitialStepSize."
+            )
+        return {
+            "sizes": sizes,
+            "activations": parameters["Activations"],
+            "parameters": np.array(
+                monitor.best_point if monitor.is_out_of_patience else solver.point
+            ),
+            "report": monitor.report(solver.state),
+        }
+
+
+def _sizes(width: int, parameters: Mapping[str, Any]) -> list[int]:
+    return [width, *parameters["LayerSizes"], len(parameters["Quantiles"]) or 1]
+
+
+def _read_validation(data: Dataset, options: Mapping[str, Any]) -> tuple[Any, ...] | None:
+    """Copy ValidationData into predictors, responses and weights."""
+    parts = options["ValidationData"]
+    if parts is None:
+        return None
+    if is_table(parts):
+        column = options["Weights"]
+        has_weights = isinstance(column, str) and column in tables.column_names(parts)
+        parts = parts, data.response_name, column if has_weights else None
+    if not isinstance(parts, list | tuple) or len(parts) not in (2, 3):
+        raise OptionError(
+            f"ValidationData must be a table, (X, Y) or (X, Y, weights); got {given(parts)}."
+        )
+    X, Y, weights = (*parts, None)[:3]
+    name = "The response in ValidationData"
+    y = read_numbers(per_row(X, Y, name), name)
+    require_moderate(y, name)
+    weights = read_weights(X, weights, len(y))
+    X = X if is_table(X) else read_matrix(oriented(X, options), columns=len(data.names))
+    require_length(y, len(X), name)
+    return Encoding.of(data).matched(X).copy(), y, weights
+
+
+def _validator(
+    network: Network, encoding: Encoding, parameters: Mapping[str, Any]
+) -> Callable[[np.ndarray], float] | None:
+    if parameters["ValidationData"] is None:
+        return None
+    X, y, weights = parameters["ValidationData"]
+    matrix, y, weights = complete_rows(encoding.encode(X), y, weights, "ValidationData")
+
+    def validate(point: np.ndarray) -> float:
+        predictions = network.outputs(point, matrix)
+        return float(mean_losses(y, predictions, weights, parameters["Quantiles"]).mean())
+
+    return validate

@@ -1,0 +1,195 @@
+"""The line search and the quasi-Newton iteration, as a machine that its caller feeds.
+
+The caller evaluates the objective at ``vectors[TRIAL]``, leaves the gradient in
+``vectors[TRIAL_GRADIENT]`` and calls `advance`. So one solver serves both an objective that Python
+spreads over threads and one that is compiled into the same loop.
+"""
+
+import math
+
+import numpy as np
+
+from mlcompat.core.jit import kernel, subroutine
+from mlcompat.core.simd import NARROW, fma, load, splat, store, total
+
+POINT, GRADIENT, DIRECTION, TRIAL, TRIAL_GRADIENT, STEP, CHANGE, SPARE = range(8)
+RUNNING, SMALL_GRADIENT, SMALL_STEP, SMALL_LOSS, LIMIT, NO_STEP, NOT_FINITE = range(7)
+LINE_SEARCHES = ("weakwolfe", "strongwolfe", "backtracking")
+_STRONG_WOLFE, _BACKTRACKING = 1, 2
+_DECREASE = 1e-4
+_CURVATURE = 0.9
+
+STATE = np.dtype(
+    [
+        (name, np.float64)
+        for name in (
+            *("gradient_tolerance", "step_tolerance", "relative_step_tolerance", "loss_tolerance"),
+            *("initial_step", "value", "gradient_norm", "gradient_scale", "step_norm", "gamma"),
+            *("alpha", "length", "low", "high", "slope"),
+        )
+    ]
+    + [
+        (name, np.int64)
+        for name in (
+            *("iteration_limit", "trial_limit", "line_search", "relative_gradient"),
+            *("status", "iteration", "trials", "updates", "curvature_ok"),
+        )
+    ]
+)
+
+
+@subroutine
+def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
+    sums = splat(0.0, NARROW)
+    for k in range(0, a.shape[1], NARROW):
+        sums = fma(load(a, (i, k), NARROW), load(b, (j, k), NARROW), sums)
+    return total(sums)
+
+
+@subroutine
+def _combine(out: np.ndarray, i: int, own: float, factor: float, other: np.ndarray, j: int) -> None:
+    """Set ``out[i] = own * out[i] + factor * other[j]``."""
+    for k in range(0, out.shape[1], NARROW):
+        scaled = own * load(out, (i, k), NARROW)
+        store(out, (i, k), fma(factor, load(other, (j, k), NARROW), scaled))
+
+
+@subroutine
+def _search_accepts(state: np.record, value: float, slope: float) -> bool:
+    """Judge a trial step; on rejection, bisect the bracket or double while it is open."""
+    enough = state.value + _DECREASE * state.length * state.slope
+    if not (value <= enough and math.isfinite(slope)):
+        state.high = state.length
+    elif state.line_search == _BACKTRACKING:
+        return True
+    elif slope < _CURVATURE * state.slope:
+        state.low = state.length
+    elif state.line_search == _STRONG_WOLFE and slope > -_CURVATURE * state.slope:
+        state.high = state.length
+    else:
+        return True
+    state.length = 2 * state.low if math.isinf(state.high) else (state.low + state.high) / 2
+    return False
+
+
+@subroutine
+def _limited_memory_direction(
+    state: np.record, vectors: np.ndarray, pairs: np.ndarray, products: np.ndarray
+) -> None:
+    """Run the two-loop recursion. Pair k is in rows 2k and 2k + 1 of a ring."""
+    capacity = len(products)
+    if state.curvature_ok:
+        slot = (state.updates - 1) % capacity
+        _combine(pairs, 2 * slot, 0.0, 1.0, vectors, np.int64(STEP))
+        _combine(pairs, 2 * slot + 1, 0.0, 1.0, vectors, np.int64(CHANGE))
+        products[slot, 0] = 1 / _dot(pairs, 2 * slot, pairs, 2 * slot + 1)
+    direction, oldest = np.int64(DIRECTION), max(state.updates - capacity, 0)
+    _combine(vectors, direction, 0.0, -1.0, vectors, np.int64(GRADIENT))
+    for update in range(state.updates - 1, oldest - 1, -1):
+        slot = update % capacity
+        products[slot, 1] = products[slot, 0] * _dot(pairs, 2 * slot, vectors, direction)
+        _combine(vectors, direction, 1.0, -products[slot, 1], pairs, 2 * slot + 1)
+    _combine(vectors, direction, state.gamma, 0.0, vectors, direction)
+    for update in range(oldest, state.updates):
+        slot = update % capacity
+        back = products[slot, 0] * _dot(pairs, 2 * slot + 1, vectors, direction)
+        _combine(vectors, direction, 1.0, products[slot, 1] - back, pairs, 2 * slot)
+
+
+@subroutine
+def _full_direction(state: np.record, vectors: np.ndarray, inverse: np.ndarray) -> None:
+    """Apply the BFGS update to the inverse Hessian, which is scaled once, before the first."""
+    step, change, spare = np.int64(STEP), np.int64(CHANGE), np.int64(SPARE)
+    size = len(inverse)
+    if state.updates - state.curvature_ok == 0:
+        for i in range(size):
+            inverse[i, i] = state.gamma
+    if state.curvature_ok:
+        for i in range(size):
+            vectors[SPARE, i] = _dot(inverse, i, vectors, change)
+        rho = 1 / _dot(vectors, step, vectors, change)
+        outer = rho * (1 + rho * _dot(vectors, change, vectors, spare))
+        for i in range(size):
+            along_step = outer * vectors[STEP, i] - rho * vectors[SPARE, i]
+            _combine(inverse, i, 1.0, along_step, vectors, step)
+            _combine(inverse, i, 1.0, -rho * vectors[STEP, i], vectors, spare)
+    for i in range(size):
+        vectors[DIRECTION, i] = -_dot(inverse, i, vectors, np.int64(GRADIENT))
+
+
+@subroutine
+def _accept(state: np.record, vectors: np.ndarray, value: float) -> None:
+    """Move to the trial point, learn its curvature, and test for convergence."""
+    largest = steps = changes = curvature = points = 0.0
+    for k in range(vectors.shape[1]):
+        step = vectors[STEP, k] = vectors[TRIAL, k] - vectors[POINT, k]
+        change = vectors[CHANGE, k] = vectors[TRIAL_GRADIENT, k] - vectors[GRADIENT, k]
+        point = vectors[POINT, k] = vectors[TRIAL, k]
+        gradient = vectors[GRADIENT, k] = vectors[TRIAL_GRADIENT, k]
+        largest = max(largest, abs(gradient))
+        steps += step * step
+        changes += change * change
+        curvature += step * change
+        points += point * point
+    state.iteration += 1
+    state.value, state.gradient_norm, state.step_norm = value, largest, math.sqrt(steps)
+    state.alpha = state.length
+    state.curvature_ok = curvature > 0 and changes > 0
+    if state.curvature_ok:
+        state.updates += 1
+        state.gamma = curvature / changes
+    if state.iteration == 0:
+        state.gradient_scale = max(largest, 1.0) if state.relative_gradient else 1.0
+        state.gamma = state.initial_step / largest if state.initial_step and largest else 1.0
+
+    smallest_step = state.step_tolerance + state.relative_step_tolerance * math.sqrt(points)
+    if not (math.isfinite(value) and math.isfinite(changes)):
+        state.status = NOT_FINITE
+    elif largest <= state.gradient_tolerance * state.gradient_scale:
+        state.status = SMALL_GRADIENT
+    elif state.iteration and state.step_norm <= smallest_step:
+        state.status = SMALL_STEP
+    elif value < state.loss_tolerance:
+        state.status = SMALL_LOSS
+    elif state.iteration >= state.iteration_limit:
+        state.status = LIMIT
+
+
+@kernel
+def advance(
+    states: np.ndarray, vectors: np.ndarray, memory: np.ndarray, products: np.ndarray, value: float
+) -> bool:
+    """Take the objective at the trial point and set the next trial; tell if an iteration ended.
+
+    ``memory`` holds L-BFGS's pairs, or the inverse Hessian if there are no ``products``.
+    """
+    state = states[0]
+    direction = np.int64(DIRECTION)
+    slope = _dot(vectors, np.int64(TRIAL_GRADIENT), vectors, direction)
+    accepted = state.iteration < 0 or _search_accepts(state, value, slope)
+    state.trials += 1
+    if accepted:
+        _accept(state, vectors, value)
+        if len(products):
+            _limited_memory_direction(state, vectors, memory, products)
+        else:
+            _full_direction(state, vectors, memory)
+        state.slope = _dot(vectors, np.int64(GRADIENT), vectors, direction)
+        state.length, state.low, state.high, state.trials = 1.0, 0.0, math.inf, 0
+    if state.status == RUNNING and (state.trials >= state.trial_limit or not state.slope < 0):
+        state.status = NO_STEP
+    for k in range(vectors.shape[1]):
+        vectors[TRIAL, k] = vectors[POINT, k] + state.length * vectors[DIRECTION, k]
+    return accepted or state.status != RUNNING
+
+
+@kernel
+def descend(point: np.ndarray, gradient: np.ndarray, rate: float) -> tuple[float, float]:
+    """Take one gradient step in place; give the gradient's max-norm and the step's 2-norm."""
+    largest = squares = 0.0
+    for k in range(len(point)):
+        step = rate * gradient[k]
+        point[k] -= step
+        largest = max(largest, abs(gradient[k]))
+        squares += step * step
+    return largest, math.sqrt(squares)

@@ -1,0 +1,1 @@
+"""MATLAB's random stream and small statistics functions."""

@@ -1,0 +1,80 @@
+"""MATLAB's default random stream: MT19937, with its rules for normals and permutations."""
+
+from typing import Any
+
+import numpy as np
+
+from mlcompat.core.jit import kernel_input
+from mlcompat.stats.kernels import fill_normals, ordered_sample, ziggurat
+
+_SEED_OF_ZERO = 5489
+_NORMALS_AT_ONCE = 2**14
+
+
+class Stream:
+    """A sequence of draws. Indices that it returns count from 0."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self._source = np.random.RandomState(0)
+        self.reseed(seed)
+
+    def reseed(self, seed: int) -> None:
+        self.seed = seed
+        self._source.seed(seed or _SEED_OF_ZERO)
+
+    @property
+    def state(self) -> np.ndarray:
+        """The generator's 624 words, then its position among them."""
+        state: Any = self._source.get_state(legacy=False)["state"]
+        return np.append(state["key"], state["pos"]).astype(np.uint32)
+
+    @state.setter
+    def state(self, words: np.ndarray) -> None:
+        self._source.set_state(("MT19937", words[:-1], int(words[-1]), 0, 0.0))
+
+    def copy(self) -> "Stream":
+        twin = Stream(self.seed)
+        twin.state = self.state
+        return twin
+
+    def reserve(self, count: int) -> "Stream":
+        """Set the next uniforms aside for work that runs later or elsewhere."""
+        twin = self.copy()
+        for start in range(0, count, 2**20):
+            self.uniforms(min(2**20, count - start))
+        return twin
+
+    def uniforms(self, count: int) -> np.ndarray:
+        return self._source.random_sample(count)
+
+    def normals(self, count: int) -> np.ndarray:
+        values = np.empty(count)
+        done, unused = 0, np.empty(0, np.uint32)
+        while done < count:
+            # Each missing value takes at least two more words, so none is drawn in vain.
+            fresh = 2 * min(count - done, _NORMALS_AT_ONCE)
+            words = np.concatenate((unused, self._source.randint(2**32, size=fresh, dtype="u4")))
+            done, used = fill_normals(words, ziggurat(), values, done)
+            unused = words[used:]
+        return values
+
+    def integers(self, below: int, count: int) -> np.ndarray:
+        return np.maximum(np.ceil(below * self.uniforms(count)).astype(np.int64) - 1, 0)
+
+    def permutation(self, count: int) -> np.ndarray:
+        return np.argsort(self.uniforms(count))
+
+    def partial_permutation(self, population: int, count: int) -> np.ndarray:
+        return ordered_sample(population, kernel_input(self.uniforms(2 * count)))
+
+    def sample(self, population: int, count: int) -> np.ndarray:
+        """Draw without replacement, as ``randsample`` does."""
+        if 4 * count > population:
+            return self.permutation(population)[:count]
+        chosen = np.empty(0, np.int64)
+        while len(chosen) < count:
+            chosen = np.union1d(chosen, self.integers(population, count - len(chosen)))
+        return chosen[self.permutation(count)]
+
+
+GLOBAL_STREAM = Stream()

@@ -1,0 +1,1 @@
+"""Partitions and cross-validation, for any learner."""

@@ -1,0 +1,170 @@
+"""A model per fold, for any learner."""
+
+import functools
+from collections.abc import Callable, Iterator, Mapping
+from typing import Annotated, Any, Protocol, Self, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mlcompat.core.errors import FoldError, given
+from mlcompat.core.objects import Struct
+from mlcompat.core.options import Option
+from mlcompat.core.pool import run_tasks
+from mlcompat.core.rules import FUNCTION, choice
+from mlcompat.data.dataset import Dataset
+from mlcompat.data.encoding import HoldsData
+from mlcompat.validation.callbacks import on_fold, stack_rows
+from mlcompat.validation.partition import FOLDS, cvpartition
+from mlcompat.validation.splits import splits
+
+
+class Learner(Protocol):
+    """What cross-validation needs of a model class."""
+
+    def _draw(self, data: Dataset, parameters: Mapping[str, Any]) -> Any:
+        """Take all that the fit needs from the random stream."""
+
+    def _fit(self, data: Dataset, parameters: Mapping[str, Any], drawn: Any) -> Any:
+        """Give a model that has ``compact()``, without touching the stream."""
+
+
+class FoldOptions(TypedDict, total=False):
+    Folds: Annotated[ArrayLike, Option("all", FOLDS, "The folds to use, from 1.")]
+    Mode: Annotated[
+        str,
+        Option(
+            "average",
+            choice("average", "individual"),
+            "The loss pooled over the folds' test rows, or a row per fold.",
+        ),
+    ]
+
+
+class PartitionedModel(HoldsData):
+    """``Trained[i]`` is the compact model that was fitted without fold i + 1."""
+
+    CrossValidatedModel: str
+    ModelParameters: Struct
+    Partition: cvpartition
+    Trained: tuple[Any, ...]
+
+    @classmethod
+    def _train(
+        cls,
+        name: str,
+        learner: Learner,
+        data: Dataset,
+        parameters: Mapping[str, Any],
+        partition: cvpartition,
+    ) -> Self:
+        """Draw for each fold in order, so that the folds can then be fitted side by side."""
+        tasks = []
+        for train, _ in splits(partition, len(data), data.rows_used):
+            drawn = learner._draw(data.take(train), parameters)
+            tasks.append(functools.partial(_fit_fold, learner, data, train, parameters, drawn))
+        trained = run_tasks("Folds", tasks, verbose=bool(parameters.get("Verbose")))
+        return cls(
+            data=data,
+            CrossValidatedModel=name,
+            ModelParameters=Struct(parameters),
+            Partition=partition,
+            Trained=tuple(trained),
+        )
+
+    @property
+    def KFold(self) -> int:
+        return len(self.Trained)
+
+    @property
+    def PredictorNames(self) -> list[str]:
+        return list(self.data.names)
+
+    @property
+    def ResponseName(self) -> str:
+        return self.data.response_name
+
+    @property
+    def CategoricalPredictors(self) -> np.ndarray:
+        return np.array(self.data.categorical, int) + 1
+
+    def kfoldfun(self, fun: Callable[..., Any]) -> np.ndarray:
+        """Apply a function to each fold.
+
+        Parameters
+        ----------
+        fun : callable
+            Called as ``fun(model, Xtrain, Ytrain, Wtrain, Xtest, Ytest, Wtest)``. The weights are
+            slices of ``W``, which sums to 1 over all rows.
+
+        Returns
+        -------
+        ndarray
+            A row per fold; flat if ``fun`` gives one number.
+
+        Examples
+        --------
+        >>> x = ml.rand(10, 1)
+        >>> CVMdl = ml.fitrqlinear(x, 2 * x, KFold=3)
+        >>> CVMdl.kfoldfun(lambda model, Xa, Ya, Wa, Xb, Yb, Wb: len(Yb))
+        array([3, 4, 3])
+        """
+        FUNCTION.check("fun", fun)
+        results, places = [], []
+        X, Y, W = self.data.X, self.Y, self.W
+        for fold, train, test in self._splits("all"):
+            places.append(f"fold {fold}")
+            parts = X[train], Y[train], W[train], X[test], Y[test], W[test]
+            results.append(result := on_fold(places[-1], fun, self.Trained[fold - 1], *parts))
+            shape = getattr(result, "shape", ())
+            if np.prod(shape) > max(shape, default=1):
+                raise FoldError(
+                    f"fun must return a vector; on fold {fold} it gave {given(result)}."
+                )
+        return stack_rows(results, places)
+
+    def _splits(self, chosen: Any) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        folds = self.Partition._fold_numbers("Folds", chosen)
+        masks = splits(self.Partition, len(self.data), self.data.rows_used, folds)
+        return ((fold, train, test) for fold, (train, test) in zip(folds, masks, strict=True))
+
+    def _out_of_fold(
+        self, predict: Callable[[Any, Any], np.ndarray], chosen: Any = "all"
+    ) -> np.ndarray:
+        """Give each row the outputs of ``predict(model, X)`` by the model that did not see it."""
+        outputs = np.empty(0)
+        for fold, _, test in self._splits(chosen):
+            part = predict(self.Trained[fold - 1], self.data.X[test])
+            if not outputs.size:
+                outputs = np.full((len(self.data), part.shape[1]), np.nan)
+            outputs[test] = part
+        return outputs
+
+    def _fold_losses(
+        self,
+        predict: Callable[[Any, Any], np.ndarray],
+        score: Callable[[Any, np.ndarray, np.ndarray], np.ndarray],
+        options: Mapping[str, Any],
+    ) -> np.ndarray:
+        """Apply ``score(y, outputs, weights)`` to the pooled test rows, or fold by fold."""
+        outputs = self._out_of_fold(predict, options["Folds"])
+
+        def score_rows(rows: np.ndarray) -> np.ndarray:
+            return score(self.data.y[rows], outputs[rows], self.data.weights[rows])
+
+        tests = ((fold, test) for fold, _, test in self._splits(options["Folds"]))
+        if options["Mode"] == "individual":
+            return np.array([on_fold(f"fold {fold}", score_rows, test) for fold, test in tests])
+        return score_rows(functools.reduce(np.logical_or, (test for _, test in tests)))
+
+    def _displayed(self) -> dict[str, Any]:
+        names = ["CrossValidatedModel", "PredictorNames", "CategoricalPredictors", "ResponseName"]
+        if not self.data.categorical:
+            names.remove("CategoricalPredictors")
+        return self._properties(*names, "NumObservations", "KFold", "Partition")
+
+
+def _fit_fold(
+    learner: Learner, data: Dataset, train: np.ndarray, parameters: Mapping[str, Any], drawn: Any
+) -> Any:
+    return learner._fit(data.take(train), parameters, drawn).compact()

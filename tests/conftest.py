@@ -1,0 +1,32 @@
+"""Fixtures for all tests."""
+
+import os
+from pathlib import Path
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+import mlcompat as ml
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def fresh_start():
+    import matplotlib.pyplot as plt
+
+    ml.rng(0)
+    yield
+    plt.close("all")
+
+
+@pytest.fixture(scope="session")
+def reference_folder():
+    """The folder of other people's data sets, which we may not ship."""
+    folder = os.environ.get("MLCOMPAT_TEST_DATA")
+    if not folder:
+        pytest.skip("MLCOMPAT_TEST_DATA does not name the folder of reference data")
+    return Path(folder)
