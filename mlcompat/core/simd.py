@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.core.imputils import lower_builtin
 from numba.extending import intrinsic, models, register_model, type_callable
 
-from mlcompat.core.jit import subroutine
+from mlcompat.core.jit import kernel_input, subroutine
 
 NARROW = 8
 WIDE = 32
@@ -42,6 +42,13 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     memory = np.zeros(size + NARROW)
     start = -memory.ctypes.data // 8 % NARROW
     return memory[start : start + size].reshape(shape)
+
+
+def padded(rows: np.ndarray) -> np.ndarray:
+    """Copy rows for a kernel, filled up with zeros to whole vectors."""
+    copy = aligned_zeros(len(rows), -(-rows.shape[1] // WIDE) * WIDE)
+    copy[:, : rows.shape[1]] = rows
+    return kernel_input(copy)
 
 
 @subroutine
@@ -182,6 +189,35 @@ def minimum(builder: Any, a: Any, b: Any) -> Any:
     return where_less(builder, a, b, a, b)
 
 
+@_operation
+def maximum(builder: Any, a: Any, b: Any) -> Any:
+    return where_less(builder, b, a, a, b)
+
+
+@_operation
+def rounded_to_single(builder: Any, a: Any) -> Any:
+    return builder.fpext(builder.fptrunc(a, ir.VectorType(ir.FloatType(), a.type.count)), a.type)
+
+
+@intrinsic
+def lanes_less(typing: Any, a: Any, b: Any) -> Any:
+    """Give an integer whose bit i is set where ``a < b`` in lane i."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        less = builder.fcmp_ordered("<", *(_broadcast(builder, x, a.lanes) for x in arguments))
+        return builder.zext(builder.bitcast(less, ir.IntType(a.lanes)), ir.IntType(64))
+
+    return types.int64(a, b), build
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), build
+
+
 _LN2_HIGH = float.fromhex("0x1.62e42feep-1")  # Short, so that its multiples are exact.
 _LN2_LOW = float.fromhex("0x1.a39ef35793c76p-33")
 _ROUNDER = 1.5 * 2**52 + 1023  # Adding it leaves a biased exponent in the low bits.
@@ -243,3 +279,4 @@ def _reduction(combine: Callable[..., Any], lanes: int) -> Any:
 total = _reduction(lambda builder, a, b: builder.fadd(a, b), 1)
 narrowed = _reduction(lambda builder, a, b: builder.fadd(a, b), NARROW)
 smallest = _reduction(minimum, 1)
+largest = _reduction(maximum, 1)

@@ -8,7 +8,7 @@ import numpy as np
 from mlcompat.core.errors import OptionError
 from mlcompat.core.jit import kernel_input
 from mlcompat.core.pool import cut, run_blocks, sum_blocks
-from mlcompat.core.simd import WIDE, aligned_zeros
+from mlcompat.core.simd import WIDE, aligned_zeros, padded
 from mlcompat.data.arrays import real_array
 from mlcompat.nca import kernels
 
@@ -28,12 +28,6 @@ def pack(points: np.ndarray) -> np.ndarray:
     panels[:full] = points[: full * WIDE].reshape(full, WIDE, points.shape[1]).transpose(0, 2, 1)
     panels[full:, :, :rest] = points[full * WIDE :].T
     return kernel_input(panels)
-
-
-def _padded(rows: np.ndarray) -> np.ndarray:
-    padded = aligned_zeros(len(rows), -(-rows.shape[1] // WIDE) * WIDE)
-    padded[:, : rows.shape[1]] = rows
-    return kernel_input(padded)
 
 
 class Problem(NamedTuple):
@@ -95,10 +89,10 @@ class NcaObjective:
         self._targets: Callable[[np.ndarray], np.ndarray]
         if callable(loss):
             losses = UserLosses(loss, problem.responses, parameters["CacheSize"])
-            kind, self._targets = kernels.TABLE, lambda rows: _padded(losses(rows))
+            kind, self._targets = kernels.TABLE, lambda rows: padded(losses(rows))
             work += _WORK_PER_USER_PAIR
         else:
-            targets = _padded(problem.targets[None])
+            targets = padded(problem.targets[None])
             kind, self._targets = _KINDS.get(loss, kernels.ABSOLUTE), lambda rows: targets
         self._work_per_row = len(problem.points) * work
         epsilon = parameters["Epsilon"] if loss == "epsiloninsensitive" else 0.0
