@@ -2,6 +2,7 @@
 
 from mlcompat.core.errors import (
     DataError,
+    FileError,
     FitError,
     FoldError,
     NotSupportedError,
@@ -27,6 +28,11 @@ from mlcompat.methods import (
 from mlcompat.nca.classification import FeatureSelectionNCAClassification, fscnca
 from mlcompat.nca.regression import FeatureSelectionNCARegression, fsrnca
 from mlcompat.nca.search import NCALambdaSearch, ncaLambdaSearch
+from mlcompat.porting.reading import load
+from mlcompat.porting.report import Report
+from mlcompat.porting.sidebyside import sidebyside
+from mlcompat.porting.values import Undecoded
+from mlcompat.porting.writing import save
 from mlcompat.regression.linear import (
     CompactRegressionQuantileLinear,
     RegressionQuantileLinear,
@@ -66,8 +72,11 @@ from mlcompat.selection.performance import knncLoo, knncLooWrtK, perfCv, perfLoo
 from mlcompat.selection.result import InputSelection, inputSelectPlot
 from mlcompat.selection.search import inputSelectExhaustive, inputSelectSequential
 from mlcompat.selection.sequentialfs import SequentialSelection, sequentialfs
+from mlcompat.stats.extremes import maxk, mink
+from mlcompat.stats.grouping import confusionmat, grp2idx
 from mlcompat.stats.quantiles import prctile, quantile
 from mlcompat.stats.random import rand, randi, randn, randperm, randsample, rng
+from mlcompat.stats.scaling import zscore
 from mlcompat.validation.partition import cvpartition
 from mlcompat.validation.statset import statset
 
@@ -78,6 +87,7 @@ __all__ = [
     "DataError",
     "FeatureSelectionNCAClassification",
     "FeatureSelectionNCARegression",
+    "FileError",
     "FitError",
     "FoldError",
     "InputSelection",
@@ -89,12 +99,15 @@ __all__ = [
     "RegressionPartitionedQuantileModel",
     "RegressionQuantileLinear",
     "RegressionQuantileNeuralNetwork",
+    "Report",
     "SequentialSelection",
     "SizeError",
     "Struct",
+    "Undecoded",
     "classifierEval",
     "classifierTrain",
     "compact",
+    "confusionmat",
     "crossval",
     "cvpartition",
     "designSet",
@@ -106,6 +119,7 @@ __all__ = [
     "fsrnca",
     "gmmcEval",
     "gmmcTrain",
+    "grp2idx",
     "inputNormalize",
     "inputSelectExhaustive",
     "inputSelectPlot",
@@ -117,9 +131,12 @@ __all__ = [
     "knncLoo",
     "knncLooWrtK",
     "knncTrain",
+    "load",
     "loss",
     "lsecEval",
     "lsecTrain",
+    "maxk",
+    "mink",
     "nbcEval",
     "nbcTrain",
     "ncaLambdaSearch",
@@ -140,11 +157,14 @@ __all__ = [
     "refit",
     "repartition",
     "rng",
+    "save",
     "selectFeatures",
     "sequentialfs",
+    "sidebyside",
     "statset",
     "svmcEval",
     "svmcTrain",
     "test",
     "training",
+    "zscore",
 ]

@@ -141,7 +141,7 @@ class NaiveBayes(QuadraticClassifier):
         return gaps * gaps / model.covariances[code], np.zeros(len(members), bool)
 
     def _free_features(self, samples: Samples, members: np.ndarray) -> int:
-        return np.count_nonzero(np.ptp(samples.X.take(members, 1), axis=1))
+        return int(np.count_nonzero(np.ptp(samples.X.take(members, 1), axis=1)))
 
 
 def _singular(samples: Samples, code: int, feature: int, covariance: np.ndarray) -> str:

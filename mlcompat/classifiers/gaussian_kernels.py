@@ -30,7 +30,7 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
 
 @kernel
 def moments(X: np.ndarray, shares: np.ndarray, mean: np.ndarray, covariance: np.ndarray) -> None:
-    """Fill in the moments under ``shares`` that sum to 1. A constant gets a variance of exactly 0."""
+    """Fill in the moments under ``shares`` that sum to 1. A constant has exactly no variance."""
     features, count = X.shape
     centred, weighted = np.empty((covariance.shape[1], count)), np.empty((1, count))[0]
     for a in range(features):

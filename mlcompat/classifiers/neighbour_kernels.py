@@ -99,8 +99,8 @@ def nearest(
 ) -> None:
     """Fill ``found[candidate, query - start]`` with the nearest samples, in order.
 
-    ``kept`` is features by padded samples, and ``candidates`` is chunks by samples by lanes. A query
-    may not choose the samples in ``mates[spans[query, 0] : spans[query, 1]]``.
+    ``kept`` is features by padded samples, and ``candidates`` is chunks by samples by lanes.
+    A query may not choose the samples in ``mates[spans[query, 0] : spans[query, 1]]``.
     """
     count, queries, k = found.shape
     shared = aligned_rows(np.int64(TILE), kept.shape[1])

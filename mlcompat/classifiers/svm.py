@@ -152,8 +152,9 @@ class SupportVectorMachine(Classifier):
         decisions = np.array(run_blocks(decide, _pairs(len(classes))))
         # Without its first sample a class may vanish, or appear after the next one.
         unsure = np.zeros(len(samples.codes), bool)
-        for own, following in itertools.zip_longest(members, members[1:], fillvalue=[np.inf]):
-            unsure[own[0]] = len(own) == 1 or own[1] > following[0]
+        next_starts = [*(each[0] for each in members[1:]), len(unsure)]
+        for own, next_start in zip(members, next_starts, strict=True):
+            unsure[own[0]] = len(own) == 1 or own[1] > next_start
         return _winners(decisions, classes), unsure
 
     def gains_from_threads(self, samples: Samples) -> bool:

@@ -65,7 +65,7 @@ def _cached_row(problem: tuple[Any, ...], sample: int, spared: int) -> int:
 @inlined
 def _last_largest(values: Any, positions: Any) -> tuple[float, int]:
     top = largest(values)
-    return top, np.int64(largest(where_less(values, top, -1.0, positions)))
+    return top, int(largest(where_less(values, top, -1.0, positions)))
 
 
 @subroutine

@@ -19,6 +19,10 @@ class DataError(ValueError, TypeError):
     """The data cannot be used as given."""
 
 
+class FileError(ValueError):
+    """A file, or text pasted from MATLAB, cannot be read."""
+
+
 class FitError(ValueError):
     """A fit diverged or went non-finite."""
 

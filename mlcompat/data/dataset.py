@@ -118,14 +118,14 @@ def read_dataset(
     if len(y) != len(X):
         hint = " X may be transposed." if len(y) == X.shape[1] else ""
         raise DataError(f"X has {len(X)} rows but Y has {len(y)} values.{hint}")
-    listed = chosen_columns("CategoricalPredictors", options["CategoricalPredictors"], names)
+    chosen = chosen_columns("CategoricalPredictors", options["CategoricalPredictors"], names)
     return Dataset(
         X=X,
         y=y,
         weights=weights,
         names=names,
         response_name=response_name,
-        categorical=tables.categorical_columns(X, listed) if is_table(X) else listed,
+        categorical=tables.categorical_columns(X, chosen) if is_table(X) else chosen,
         y_is_column=is_column(Y),
         rows_used=None,
     )

@@ -38,7 +38,7 @@ class Encoding(MatlabObject):
         )
 
     def standardized(self, matrix: np.ndarray, weights: np.ndarray) -> "Encoding":
-        """Add the weighted means and deviations of complete rows; dummy columns stay as they are."""
+        """Add the weighted means and deviations of complete rows; dummy columns stay as is."""
         mu, sigma = mean_and_deviation(matrix, weights)
         is_dummy = np.repeat(np.isin(range(len(self.names)), self.categorical), self._widths())
         return self._replace(

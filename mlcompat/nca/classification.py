@@ -16,7 +16,6 @@ from mlcompat.data.labels import (
     Groups,
     codes_among,
     group,
-    has_label,
     is_categorical,
     level_names,
     read_labels,
@@ -31,10 +30,6 @@ class FeatureSelectionNCAClassification(NcaModel):
     """The result of `fscnca`; ``FeatureWeights`` holds one weight per expanded predictor."""
 
     _read_response = staticmethod(read_labels)
-
-    @staticmethod
-    def _is_usable(y: Any) -> np.ndarray:
-        return np.isfinite(y) if y.dtype.kind == "f" else has_label(y)
 
     @staticmethod
     def _targets_and_weights(data: Dataset, options: Any) -> tuple[np.ndarray, np.ndarray]:

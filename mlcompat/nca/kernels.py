@@ -4,9 +4,9 @@ The training rows are stored as panels: ``panels[k, r, lane]`` is feature r of r
 ``k * WIDE + lane``. A tile of five query rows by one panel stays in registers while the loop runs
 over the features.
 
-The objective has three stages: `distances`, `_losses_and_factors`, `add_gradient`. They normally run on
-one group of query rows after another, so no n-by-n array exists. On few, wide rows they run on the
-whole square instead, and the first and last stage then visit each pair only once.
+The objective has three stages: `distances`, `_losses_and_factors`, `add_gradient`. They normally
+run on one group of query rows after another, so no n-by-n array exists. On few, wide rows they run
+on the whole square instead, and the first and last stage then visit each pair only once.
 """
 
 import math

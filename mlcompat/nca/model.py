@@ -1,7 +1,7 @@
 """What the regression and the classification model have in common."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self, Unpack
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from mlcompat.core.rules import choice, integer
 from mlcompat.data.arrays import require_length, require_moderate
 from mlcompat.data.dataset import Dataset, read_dataset
 from mlcompat.data.encoding import EncodedModel, Encoding, HoldsData
+from mlcompat.data.labels import has_label
 from mlcompat.nca import kernels, training
 from mlcompat.nca.objective import Neighbours, Problem
 from mlcompat.nca.options import RefitOptions, SelectionOptions
@@ -43,11 +44,22 @@ class NcaModel(EncodedModel, HoldsData):
     Verbose = _parameter("Verbose")
     InitialFeatureWeights = _parameter("InitialFeatureWeights")
 
-    # Each kind of model says how it treats the response.
-    _read_response: ClassVar[Callable[[Any, str], Any]]
-    _is_usable: ClassVar[Callable[[Any], np.ndarray]]
-    _targets_and_weights: ClassVar[Callable[[Dataset, Any], tuple[np.ndarray, np.ndarray]]]
-    _votes: ClassVar[Callable[[Any], tuple[np.ndarray, np.ndarray]]]
+    @staticmethod
+    def _read_response(value: Any, name: str) -> Any:
+        raise NotImplementedError
+
+    @staticmethod
+    def _is_usable(y: Any) -> np.ndarray:
+        return np.isfinite(y) if y.dtype.kind == "f" else has_label(y)
+
+    @staticmethod
+    def _targets_and_weights(data: Dataset, options: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Give the responses as the kernels take them, and each row's weight."""
+        raise NotImplementedError
+
+    def _votes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Give what each training row adds to a prediction, and to which output."""
+        raise NotImplementedError
 
     @classmethod
     def _usable_rows(cls, X: Any, Y: Any, options: Mapping[str, Any]) -> Dataset:
@@ -79,7 +91,7 @@ class NcaModel(EncodedModel, HoldsData):
         )
 
     def _problem(self) -> Problem:
-        targets = type(self)._targets_and_weights(self.data, self.ModelParameters)[0]
+        targets = self._targets_and_weights(self.data, self.ModelParameters)[0]
         return Problem(self.encoding.encode(self.data.X), targets, self.data.weights, self.Y)
 
     def _fitted(self, parameters: Mapping[str, Any], fits: list[training.Fit]) -> Self:
@@ -210,10 +222,10 @@ class NcaModel(EncodedModel, HoldsData):
 
     def _scored_rows(self, X: Any, Y: Any) -> tuple[np.ndarray, Any]:
         """Give the averages and the responses of the rows that a fit would use."""
-        averages, kind = self._averages(X), type(self)
-        y = kind._read_response(self._responses(X, Y), "Y")
+        averages = self._averages(X)
+        y = self._read_response(self._responses(X, Y), "Y")
         require_length(y, len(averages), "Y")
-        usable = ~np.isnan(averages[:, 0]) & kind._is_usable(y)
+        usable = ~np.isnan(averages[:, 0]) & self._is_usable(y)
         if not usable.any():
             raise DataError("There is no complete row in X and Y to compute a loss on.")
         return averages[usable], y[usable]

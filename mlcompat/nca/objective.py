@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcompat.core.errors import OptionError
+from mlcompat.core.errors import DataError, OptionError
 from mlcompat.core.jit import kernel_input
 from mlcompat.core.pool import cut, run_blocks, sum_blocks
 from mlcompat.core.simd import WIDE, aligned_zeros, padded
@@ -171,6 +171,8 @@ class Neighbours:
     def __init__(
         self, points: np.ndarray, values: np.ndarray, runs: np.ndarray, scales: np.ndarray
     ) -> None:
+        if points.shape != (len(values), len(scales)) or not len(values):
+            raise DataError("The model is damaged: its weights do not fit its training rows.")
         order = np.argsort(runs, kind="stable")
         bounds = kernel_input(np.append(0, np.cumsum(np.bincount(runs))), np.int64)
         self._constants = (pack(points[order]), kernel_input(values[order]), bounds, scales)

@@ -15,7 +15,6 @@ class FeatureSelectionNCARegression(NcaModel):
     """The result of `fsrnca`; ``FeatureWeights`` holds one weight per expanded predictor."""
 
     _read_response = staticmethod(read_numbers)
-    _is_usable = np.isfinite
 
     @staticmethod
     def _targets_and_weights(data: Dataset, options: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -91,7 +91,7 @@ def plot_recognition(search: Search, ax: "Axes | None") -> "Axes":
 
 
 def _inches(ax: "Axes") -> np.ndarray:
-    return ax.figure.bbox.size / ax.figure.dpi
+    return np.divide(ax.figure.bbox.size, ax.figure.dpi)
 
 
 def _text_inches(texts: Sequence[str], font_size: float) -> float:
@@ -144,7 +144,7 @@ def _draw_every_model(ax: "Axes", search: Search, font_size: float) -> None:
     ax.plot(models, rates, "-", color="C0")
     ax.plot(models, rates, "o", color="black", markerfacecolor="none", clip_on=False)
     ax.plot(models[best], rates[best], "*", color="red", markersize=9, clip_on=False)
-    for model, subset in zip(models, search.subsets, strict=True):
+    for model, subset in enumerate(search.subsets, 1):
         _hang(ax, model, search.spelled(subset), font_size)
     ax.set_xlim((1, len(rates)) if len(rates) > 1 else (0, 2))
     ax.set_ylim(min(rates.min(), 0), rates.max() if rates.max() > 0 else 1)

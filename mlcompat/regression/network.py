@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mlcompat.core.errors import require_memory
+from mlcompat.core.errors import DataError, require_memory
 from mlcompat.core.jit import kernel_input
 from mlcompat.core.pool import cut, run_blocks, sum_blocks
 from mlcompat.core.simd import WIDE
@@ -39,6 +39,8 @@ class Network:
 
     def outputs(self, parameters: np.ndarray, X: np.ndarray) -> np.ndarray:
         X, parameters = kernel_input(X), np.array(parameters)
+        if parameters.shape != (self.size,) or X.shape[1] != self.layers[0, kernels.INPUTS]:
+            raise DataError("The model is damaged: its parameters do not fit its layer sizes.")
         out = np.empty((len(X), self.layers[-1, kernels.OUTPUTS]))
         run_blocks(
             lambda span: kernels.forward(self.layers, parameters, X[span], out[span]),

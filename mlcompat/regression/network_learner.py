@@ -25,7 +25,7 @@ from mlcompat.regression.learner import (
 from mlcompat.regression.network import Network, NetworkObjective
 from mlcompat.regression.predictors import Regressor, mean_losses, oriented
 from mlcompat.solvers.quasi_newton import QuasiNewton, Settings
-from mlcompat.stats.stream import GLOBAL_STREAM
+from mlcompat.stats.stream import current_stream
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -128,9 +128,12 @@ class NetworkLearner(Layered, RegressionLearner):
         start = np.full(network.size, float(parameters["LayerBiasesInitializer"] == "ones"))
         for weights, _ in network.split(start):
             if parameters["LayerWeightsInitializer"] == "he":
-                scale, drawn = 2 / max(weights.shape[1], 1), GLOBAL_STREAM.normals(weights.size)
+                scale, drawn = 2 / max(weights.shape[1], 1), current_stream().normals(weights.size)
             else:
-                scale, drawn = 6 / sum(weights.shape), 2 * GLOBAL_STREAM.uniforms(weights.size) - 1
+                scale, drawn = (
+                    6 / sum(weights.shape),
+                    2 * current_stream().uniforms(weights.size) - 1,
+                )
             weights[:] = math.sqrt(scale) * drawn.reshape(weights.shape, order="F")
         return start
 

@@ -64,8 +64,8 @@ class _Search:
                 f"selected from {self.width} candidates..."
             )
         with progress("Models", total, shown=not self.lists_models) as advance:
-            for count in steps(self):
-                advance(count)
+            for done in steps(self):
+                advance(done)
 
     def score(self, kept: Subset, candidates: Sequence[int]) -> np.ndarray:
         return self.engine.hits(self.samples, kept, candidates) / len(self.samples.codes)

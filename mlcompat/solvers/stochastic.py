@@ -13,7 +13,7 @@ from mlcompat.core.progress import progress
 from mlcompat.solvers.kernels import descend
 from mlcompat.solvers.logs import StochasticLog
 from mlcompat.solvers.quasi_newton import QuasiNewton, Settings
-from mlcompat.stats.stream import GLOBAL_STREAM, Stream
+from mlcompat.stats.stream import Stream, current_stream
 
 _FIRST_RATE = 0.1
 _MOST_RESERVED_PASSES = 1000
@@ -65,10 +65,10 @@ class Descent(NamedTuple):
 def draw(schedule: Schedule, rows: int) -> Draws:
     """Consume the global stream as MATLAB does in a fit that runs to its limit."""
     size = min(schedule.tuning_rows, rows) if schedule.rate == "auto" else 0
-    subset = GLOBAL_STREAM.sample(rows, size)
-    tuning = GLOBAL_STREAM.reserve(size * (schedule.tuning_trials + 3))
+    subset = current_stream().sample(rows, size)
+    tuning = current_stream().reserve(size * (schedule.tuning_trials + 3))
     shuffles = min(schedule.passes(rows), _MOST_RESERVED_PASSES) + 1
-    return Draws(kernel_input(subset, np.int64), tuning, GLOBAL_STREAM.reserve(rows * shuffles))
+    return Draws(kernel_input(subset, np.int64), tuning, current_stream().reserve(rows * shuffles))
 
 
 class StochasticSolver:

@@ -12,7 +12,7 @@ from mlcompat.core.errors import NotSupportedError, OptionError, SizeError, give
 from mlcompat.core.objects import Struct
 from mlcompat.core.rules import COUNT, FLAG, array, choice, integer, list_of
 from mlcompat.data.arrays import as_array, flatten, require_length
-from mlcompat.stats.stream import GLOBAL_STREAM
+from mlcompat.stats.stream import current_stream
 
 _OTHER_GENERATORS = (
     *("simdTwister", "combRecursive", "multFibonacci", "philox", "threefry", "pcg", "xoshiro"),
@@ -57,17 +57,17 @@ def rng(seed: int | str | Mapping[str, Any] | None = None, generator: str = "twi
     True
     """
     _GENERATOR.check("generator", generator)
-    before = Struct(Type="twister", Seed=GLOBAL_STREAM.seed, State=GLOBAL_STREAM.state)
+    before = Struct(Type="twister", Seed=current_stream().seed, State=current_stream().state)
     if isinstance(seed, Mapping):
         _GENERATOR.check("Type", seed.get("Type"))
         state = _STATE.check("State", seed.get("State")).ravel().astype(np.uint32)
-        GLOBAL_STREAM.seed = _SEED_NUMBER.check("Seed", seed.get("Seed"))
-        GLOBAL_STREAM.state = state
+        current_stream().seed = _SEED_NUMBER.check("Seed", seed.get("Seed"))
+        current_stream().state = state
     elif seed is not None:
         chosen = _SEED.check("seed", seed)
         if isinstance(chosen, str):
             chosen = secrets.randbits(32) if chosen == "shuffle" else 0
-        GLOBAL_STREAM.reseed(chosen)
+        current_stream().reseed(chosen)
     return before
 
 
@@ -108,7 +108,7 @@ def rand(*size: ArrayLike) -> Any:
     array([[0.8147, 0.127 ],
            [0.9058, 0.9134]])
     """
-    return _filled(GLOBAL_STREAM.uniforms, size)
+    return _filled(current_stream().uniforms, size)
 
 
 def randn(*size: ArrayLike) -> Any:
@@ -129,7 +129,7 @@ def randn(*size: ArrayLike) -> Any:
     >>> ml.randn(1, 3).round(4)
     array([[-0.649 ,  1.1812, -0.7585]])
     """
-    return _filled(GLOBAL_STREAM.normals, size)
+    return _filled(current_stream().normals, size)
 
 
 def randi(imax: ArrayLike, *size: ArrayLike) -> Any:
@@ -156,7 +156,7 @@ def randi(imax: ArrayLike, *size: ArrayLike) -> Any:
     low, high = [1, *bounds][-2:]
     if len(bounds) > 2 or low > high:
         raise OptionError(f"imax must be at least 1, or a range [imin, imax]; got {given(imax)}.")
-    return _filled(lambda count: low + GLOBAL_STREAM.integers(high - low + 1, count), size)
+    return _filled(lambda count: low + current_stream().integers(high - low + 1, count), size)
 
 
 def randperm(n: int, k: int | None = None) -> np.ndarray:
@@ -182,10 +182,10 @@ def randperm(n: int, k: int | None = None) -> np.ndarray:
     count = n if k is None else integer(0, n).check("k", k)
     require_memory(24 * count, f"A permutation of {count} numbers")
     if k is None:
-        return GLOBAL_STREAM.permutation(n) + 1
+        return current_stream().permutation(n) + 1
     if n > _LARGEST_POPULATION:
         raise SizeError(f"randperm(n, k) takes n up to {_LARGEST_POPULATION}; use randsample.")
-    return GLOBAL_STREAM.partial_permutation(n, count) + 1
+    return current_stream().partial_permutation(n, count) + 1
 
 
 def randsample(
@@ -221,12 +221,12 @@ def randsample(
     k = (_SIZE if replacement else integer(0, n)).check("k", k)
     require_memory(24 * k, f"A sample of {k} values")
     if w is None:
-        drawn = GLOBAL_STREAM.integers(n, k) if replacement else GLOBAL_STREAM.sample(n, k)
+        drawn = current_stream().integers(n, k) if replacement else current_stream().sample(n, k)
     elif replacement:
         rule = array("weights >= 0, not all 0", lambda x: (x >= 0) & x.any())
         edges = np.cumsum(flatten(rule.check("w", w), "w"))
         require_length(edges, n, "w", per="member of the population")
-        drawn = np.searchsorted(edges / edges[-1], GLOBAL_STREAM.uniforms(k), side="right")
+        drawn = np.searchsorted(edges / edges[-1], current_stream().uniforms(k), side="right")
     else:
         raise OptionError("The weights w need replacement=True.")
     return drawn + 1 if is_count else values[drawn]

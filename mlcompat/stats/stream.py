@@ -1,5 +1,8 @@
 """MATLAB's default random stream: MT19937, with its rules for normals and permutations."""
 
+import contextlib
+import contextvars
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -77,4 +80,19 @@ class Stream:
         return chosen[self.permutation(count)]
 
 
-GLOBAL_STREAM = Stream()
+_current = contextvars.ContextVar("stream", default=Stream())  # noqa: B039 (shared on purpose)
+
+
+def current_stream() -> Stream:
+    """Give the one stream that ``rng`` controls, unless `private_stream` is in force."""
+    return _current.get()
+
+
+@contextlib.contextmanager
+def private_stream(seed: int) -> Iterator[None]:
+    """Draw as after ``rng(seed)``, without disturbing other code or threads."""
+    token = _current.set(Stream(seed))
+    try:
+        yield
+    finally:
+        _current.reset(token)

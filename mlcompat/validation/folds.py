@@ -7,7 +7,7 @@ import numpy as np
 
 from mlcompat.core.errors import DataError, OptionError, warn
 from mlcompat.data.labels import MISSING
-from mlcompat.stats.stream import GLOBAL_STREAM
+from mlcompat.stats.stream import current_stream
 
 LEFT_OUT = -1
 
@@ -37,7 +37,7 @@ def draw_folds(
     elif IsGrouped:
         folds[used] = _whole_groups(codes, _at_most(int(amount), codes.max() + 1, "groups"))
     elif groups is None:
-        folds[used] = 1 + (GLOBAL_STREAM.permutation(count) + 1) % _at_most(int(amount), count)
+        folds[used] = 1 + (current_stream().permutation(count) + 1) % _at_most(int(amount), count)
     else:
         folds[used] = _stratified(codes, _at_most(int(amount), count))
     return folds
@@ -54,7 +54,7 @@ def _at_most(fold_count: int, available: int, unit: str = "rows") -> int:
 def _stratified(codes: np.ndarray, fold_count: int) -> np.ndarray:
     if np.bincount(codes).min() < fold_count:
         warn("A class has fewer rows than there are folds, so some test sets lack it.")
-    order = np.lexsort((GLOBAL_STREAM.uniforms(len(codes)), codes))
+    order = np.lexsort((current_stream().uniforms(len(codes)), codes))
     folds = np.empty(len(codes), int)
     folds[order] = 1 + np.arange(1, len(codes) + 1) % fold_count
     return folds
@@ -71,9 +71,9 @@ def _holdout(codes: np.ndarray, amount: float) -> np.ndarray:
             f"Holdout={amount} gives {wanted} test rows of {rows}; it must give 1 to {rows - 1}."
         )
     if shortfall := wanted - shares.sum():
-        shares[GLOBAL_STREAM.permutation(len(sizes))[:shortfall]] += 1
+        shares[current_stream().permutation(len(sizes))[:shortfall]] += 1
     is_test = [
-        GLOBAL_STREAM.permutation(size) >= size - share
+        current_stream().permutation(size) >= size - share
         for size, share in zip(sizes, shares, strict=True)
     ]
     folds = np.empty(rows, int)
@@ -86,7 +86,7 @@ def _whole_groups(codes: np.ndarray, fold_count: int) -> np.ndarray:
     sizes = np.bincount(codes)
     fold_of_group = np.empty(len(sizes), int)
     filling = [(0, fold) for fold in range(1, fold_count + 1)]
-    for code in GLOBAL_STREAM.permutation(len(sizes)):
+    for code in current_stream().permutation(len(sizes)):
         size, fold_of_group[code] = filling[0]
         heapq.heapreplace(filling, (size + int(sizes[code]), filling[0][1]))
     return fold_of_group[codes]

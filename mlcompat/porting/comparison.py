@@ -1,0 +1,149 @@
+"""Two arrays compared: the verdict, the digits that agree, the worst element and a likely cause."""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+MATCH, DIFFERS, EMPTY = "match", "differs", "both empty"
+ALL_DIGITS = 16
+
+
+class Comparison(NamedTuple):
+    """One line of a report."""
+
+    name: str
+    verdict: str
+    digits: int | None = None
+    worst: str = ""
+    cause: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict in (MATCH, EMPTY)
+
+
+class Tolerance(NamedTuple):
+    relative: float
+    absolute: float
+    counts: Collection[int]  # Array lengths seen on either side, as candidates for n.
+
+
+class _Reference:
+    """MATLAB's values, with how far each may be off."""
+
+    def __init__(self, values: np.ndarray, units: np.ndarray, tolerance: Tolerance) -> None:
+        self.values, self.units, self.tolerance = values, units, tolerance
+        self.is_text = values.dtype.kind == "U"
+        if not self.is_text:
+            size = np.where(np.isfinite(values), np.abs(values), 0)
+            rounding = units / 2 + 4 * np.spacing(size)
+            self.slack = np.where(units, rounding, tolerance.absolute + tolerance.relative * size)
+
+    def errors(self, ours: np.ndarray) -> np.ndarray:
+        if self.is_text:
+            return np.where(ours == self.values, 0, np.inf)
+        is_same = (ours == self.values) | (np.isnan(ours) & np.isnan(self.values))
+        errors = np.where(is_same, 0, np.abs(ours - self.values))
+        return np.where(np.isnan(errors), np.inf, errors)
+
+    def matches(self, ours: np.ndarray) -> bool:
+        if ours.shape != self.values.shape:
+            return False
+        return bool((self.errors(ours) <= (0 if self.is_text else self.slack)).all())
+
+    def digits(self, errors: np.ndarray) -> int:
+        """Count the significant digits of the least exact element. Zeros that pass do not count."""
+        size, passes = np.abs(self.values), errors <= self.slack
+        agreed = np.where(errors == 0, ALL_DIGITS, np.floor(-np.log10(errors / size)))
+        printed = np.floor(np.log10(size / self.units) + 1e-9) + 1
+        digits = np.where(
+            self.units > 0, np.where(passes, printed, np.minimum(agreed, printed - 1)), agreed
+        )
+        counted = np.nan_to_num(digits[~passes | (size > self.slack)], nan=0)
+        return int(np.clip(counted.min(initial=ALL_DIGITS), 0, ALL_DIGITS))
+
+
+def compare(
+    name: str, theirs: np.ndarray, units: np.ndarray, ours: np.ndarray, tolerance: Tolerance
+) -> Comparison:
+    """Compare arrays of numbers or of text. ``units`` are those of the last printed digits."""
+    theirs, units, ours = (np.atleast_1d(each.squeeze()) for each in (theirs, units, ours))
+    if theirs.size == ours.size == 0:
+        return Comparison(name, EMPTY)
+    if theirs.size and ours.size and (theirs.dtype.kind == "U") != (ours.dtype.kind == "U"):
+        return Comparison(name, DIFFERS, cause="text on one side, numbers on the other")
+    with np.errstate(all="ignore"):
+        reference = _Reference(theirs, units, tolerance)
+        if theirs.shape != ours.shape:
+            sizes = ["×".join(map(str, each.shape)) for each in (theirs, ours)]
+            worst = f"size: MATLAB {sizes[0]}, Python {sizes[1]}"
+            return Comparison(name, DIFFERS, None, worst, _cause(reference, ours))
+        errors = reference.errors(ours)
+        excess = errors if reference.is_text else np.nan_to_num(errors / reference.slack, nan=0)
+        digits = None if reference.is_text else reference.digits(errors)
+        place = np.unravel_index(excess.argmax(), excess.shape)
+        worst = _element(place, theirs, ours) if errors.any() else ""
+        if reference.matches(ours):
+            return Comparison(name, MATCH, digits, worst)
+        return Comparison(name, DIFFERS, digits, worst, _cause(reference, ours))
+
+
+def _element(place: tuple[int, ...], theirs: np.ndarray, ours: np.ndarray) -> str:
+    values = [each[place].item() for each in (theirs, ours)]
+    if isinstance(values[0], str):
+        shown = [repr(value) for value in values]
+    else:
+        shown = [f"{value:.8g}" for value in values]
+        shown = shown if shown[0] != shown[1] else [repr(value) for value in values]
+    where = f"({', '.join(str(index + 1) for index in place)}): " if theirs.size > 1 else ""
+    return f"{where}MATLAB {shown[0]}, Python {shown[1]}"
+
+
+def _cause(reference: _Reference, ours: np.ndarray) -> str:
+    theirs = reference.values
+    if theirs.size != ours.size:
+        return ""
+    if reference.matches(ours.T):
+        return "transposed"
+    order = np.argsort(theirs, axis=None)
+    in_order = _Reference(
+        theirs.ravel()[order], reference.units.ravel()[order], reference.tolerance
+    )
+    if in_order.matches(np.sort(ours, axis=None)):
+        return "the same values in another order"
+    if (
+        reference.is_text
+        or theirs.shape != ours.shape
+        or "c" in (theirs.dtype.kind, ours.dtype.kind)
+    ):
+        return ""
+    if np.array_equal(ours, np.round(ours)):
+        if np.array_equal(ours + 1, theirs):
+            return "indices off by one: Python's are 1 lower (MATLAB's and mlcompat's start at 1)"
+        if np.array_equal(ours - 1, theirs):
+            return "indices off by one: Python's are 1 higher (mlcompat's already start at 1)"
+    for factor, side in ((100, "MATLAB"), (0.01, "Python")):
+        if reference.matches(ours * factor):
+            return f"percent against fraction: {side} has percent"
+    return _divisor_cause(reference, ours)
+
+
+def _divisor_cause(reference: _Reference, ours: np.ndarray) -> str:
+    """Look for a factor of n / (n - 1), as in a variance, or of its root, as in a deviation."""
+    theirs = reference.values
+    top = np.unravel_index(np.where(np.isfinite(theirs), np.abs(theirs), 0).argmax(), theirs.shape)
+    ratio, blur = theirs[top] / ours[top], reference.slack[top] / abs(theirs[top])
+    if not 0.5 <= ratio <= 2 or ratio == 1:
+        return ""
+    sign = 1 if ratio > 1 else -1
+    guesses = [(n, power) for n in reference.tolerance.counts for power in (0.5, 1)]
+    for power in (0.5, 1):
+        n = round(1 / (1 - ratio ** (-sign / power)))
+        if n * n * blur < 0.1 or theirs.size > 2:  # Else any ratio near 1 would fit some n.
+            guesses.append((n, power))
+    for n, power in guesses:
+        if n > 1 and reference.matches(ours * math.pow(n / (n - 1), sign * power)):
+            return f"n against n - 1 as the divisor, with n = {n}"
+    return ""

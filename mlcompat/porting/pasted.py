@@ -1,0 +1,181 @@
+"""Variables from text copied out of MATLAB's or Octave's command window.
+
+A line that is not understood is refused, never skipped: it might have been a row of numbers.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlcompat.core.errors import FileError
+
+_NAME = r"[A-Za-z]\w*(?:\.[A-Za-z]\w*)*"
+_ASSIGNMENT = re.compile(rf"({_NAME}) ?=(?!=) ?(.*)")
+_PROMPT = re.compile(r"(K?>>|octave:\d+>).*")
+_NUMBER = re.compile(
+    r"[-+]?(?:(?=\.?\d)\d*(?:\.(\d*))?(?:[eE]([-+]?\d{1,3}))?|Inf|NaN|NA)", re.ASCII
+)
+_TYPE = r"(?:empty|double|single|logical|u?int\d+|char|string|cell|row|column|vector|matrix|array)"
+_SIZE = re.compile(rf"(\d+) ?[x×] ?(\d+)(?: {_TYPE})*(?: (.*))?")
+_SCALE = re.compile(r"(?:1\.?0*[eE]|10\^)([-+]?\d{1,3}) ?[*×x]")
+_COLUMNS = re.compile(r"Columns? (\d+)(?: (?:through|and) (\d+))?:?")
+_EMPTY = re.compile(r"\[\](?:\(\d+x\d+\))?")
+_QUOTED = re.compile(r"""\{?(?:'([^']*)'|"([^"]*)") ?\}?""")
+_TITLE = re.compile(r"(?:[\w.]+(?: with properties:)?|struct with fields:|.+ partition)")
+_FOOTER = re.compile(r"Properties, Methods|Show all properties")
+_PROPERTY = re.compile(r"([A-Za-z]\w*): ?(.*)")
+_NOT_SHOWN = re.compile(r"[\[{]\d+(?:[x×]\d+)+ [\w.]+[\]}]")
+_OCTAVE_STRUCT = "scalar structure containing the fields:"
+
+
+class Printed(NamedTuple):
+    """Numbers as printed, with the unit of each one's last digit; 0 for a whole number."""
+
+    values: np.ndarray
+    units: np.ndarray
+
+
+class Shown(dict[str, Any]):
+    """Those properties of an object or struct whose values the display spelled out."""
+
+
+class _Line(NamedTuple):
+    number: int
+    text: str  # With all blanks as single spaces.
+    raw: str
+
+    def refusal(self, problem: str) -> FileError:
+        return FileError(f"Pasted text, line {self.number}: {problem}: {self.raw.strip()[:80]!r}")
+
+
+def parse(text: str) -> dict[str, Any]:
+    variables: dict[str, Any] = {}
+    for name, head, body in _assignments(text):
+        if name in variables:
+            raise head.refusal(f"{name} appears a second time; give each value its own name")
+        variables[name] = _value(head, body)
+    return variables
+
+
+def _assignments(text: str) -> Iterator[tuple[str, _Line, list[_Line]]]:
+    current: tuple[str, _Line, list[_Line]] | None = None
+    for number, raw in enumerate(text.lstrip("\ufeff").replace("\u2212", "-").splitlines(), 1):
+        line = _Line(number, " ".join(raw.split()), raw)
+        assignment = _ASSIGNMENT.fullmatch(line.text)
+        if assignment or _PROMPT.fullmatch(line.text):
+            if current:
+                yield current
+            current = (assignment[1], line, []) if assignment else None
+            if current and assignment and assignment[2]:
+                current[2].append(line._replace(text=assignment[2]))
+        elif line.text and current:
+            current[2].append(line)
+        elif line.text:
+            raise line.refusal("expected a variable's name and '='")
+    if current:
+        yield current
+
+
+def _value(head: _Line, body: list[_Line]) -> Any:
+    if not body:
+        raise head.refusal("no value follows")
+    if body[0].text == _OCTAVE_STRUCT:
+        raise body[0].refusal("Octave's structs are not read; print each field on its own")
+    if len(body) > 1 and _TITLE.fullmatch(body[0].text) and _PROPERTY.fullmatch(body[1].text):
+        return _properties(body[1:])
+    shape, size_line = None, body[0]
+    if size := _SIZE.fullmatch(size_line.text):
+        shape = int(size[1]), int(size[2])
+        body = [*([size_line._replace(text=size[3])] if size[3] else []), *body[1:]]
+    elif len(body) > 1 and re.fullmatch(_TYPE, body[0].text):
+        body = body[1:]
+    if len(body) == 1 and _EMPTY.fullmatch(body[0].text):
+        body = []
+    value = _matrix(body)
+    values = value.values if isinstance(value, Printed) else value
+    is_one_line = len(values) == 1 and shape and values.size == math.prod(shape)
+    if shape and not (is_one_line or values.shape == shape or values.size == math.prod(shape) == 0):
+        found = "×".join(map(str, values.shape))
+        raise size_line.refusal(f"the values that follow are {found}")
+    if not shape:
+        return value
+    return (
+        Printed(*(x.reshape(shape) for x in value))
+        if isinstance(value, Printed)
+        else value.reshape(shape)
+    )
+
+
+def _properties(lines: list[_Line]) -> Shown:
+    shown = Shown()
+    for line in lines:
+        if _FOOTER.fullmatch(line.text):
+            continue
+        if not (match := _PROPERTY.fullmatch(line.text)):
+            raise line.refusal("expected 'name: value'")
+        if not _NOT_SHOWN.fullmatch(match[2]):
+            inner = match[2].strip("[]{} ")
+            shown[match[1]] = _matrix([line._replace(text=inner)] if inner else [])
+    return shown
+
+
+def _matrix(lines: list[_Line]) -> Any:
+    """Read rows of numbers or of quoted text, perhaps scaled, perhaps in blocks of columns."""
+    exponent = 0
+    if lines and (scale := _SCALE.fullmatch(lines[0].text)):
+        if len(lines) == 1:
+            raise lines[0].refusal("no values follow the scale factor")
+        exponent, lines = int(scale[1]), lines[1:]
+    if not lines:
+        return Printed(np.empty((0, 0)), np.empty((0, 0)))
+    blocks: list[tuple[_Line, list[list[Any]]]] = []
+    for line in lines:
+        is_heading = _COLUMNS.fullmatch(line.text)
+        if is_heading or not blocks:
+            blocks.append((line, []))
+        if not is_heading:
+            rows = blocks[-1][1]
+            rows.append(_row(line, exponent))
+            if len(rows[-1]) != len(rows[0]):
+                raise line.refusal(f"this row has {len(rows[-1])} values, the first {len(rows[0])}")
+    _check_blocks(blocks)
+    pieces = zip(*(rows for _, rows in blocks), strict=True)
+    rows = [[cell for piece in row for cell in piece] for row in pieces]
+    kinds = {type(cell) for row in rows for cell in row}
+    if len(kinds) > 1:
+        raise lines[0].refusal("the rows from here on mix text and numbers")
+    return np.array(rows) if kinds == {str} else Printed(*np.moveaxis(np.array(rows), 2, 0))
+
+
+def _check_blocks(blocks: list[tuple[_Line, list[list[Any]]]]) -> None:
+    done = 0
+    for line, rows in blocks:
+        if not rows or len(rows) != len(blocks[0][1]):
+            raise line.refusal(f"{len(rows)} rows follow, which does not fit the other columns")
+        heading = _COLUMNS.fullmatch(line.text)
+        span = done + 1, done + len(rows[0])
+        if heading and (int(heading[1]), int(heading[2] or heading[1])) != span:
+            raise line.refusal(f"the values that follow are columns {span[0]} to {span[1]}")
+        done = span[1]
+
+
+def _row(line: _Line, exponent: int) -> list[Any]:
+    if line.text[0] in "'\"{" and not _QUOTED.sub("", line.text).strip():
+        return [match[1] or match[2] or "" for match in _QUOTED.finditer(line.text)]
+    cells = []
+    for word in line.text.split():
+        if not (match := _NUMBER.fullmatch(word)):
+            raise line.refusal(f"{word[:20]!r} is not a number")
+        if word.lstrip("+-") in ("Inf", "NaN", "NA"):
+            cells.append((float(word.replace("NA", "NaN")), 0.0))
+            continue
+        power = int(match[2] or 0) + exponent
+        is_whole = match[1] is None and match[2] is None
+        unit = 0.0 if is_whole else float(f"1e{power - len(match[1] or '')}")
+        cells.append((float(f"{re.split('[eE]', word)[0]}e{power}"), unit))
+        if math.isinf(max(abs(cells[-1][0]), unit)):
+            raise line.refusal(f"{word[:20]!r} is too large")
+    return cells

@@ -1,0 +1,133 @@
+"""Our objects, tables and categoricals as plain structs, and back. docs/files.md has the format.
+
+A MAT-file forgets whether a value was an int or a float, flat or a column, a list or a tuple. So a
+record carries a description of its fields' types, as JSON. Restoring only ever fills fields.
+"""
+
+import json
+import typing
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mlcompat.core.objects import MatlabObject
+from mlcompat.data.arrays import is_missing, is_table
+from mlcompat.data.labels import is_categorical
+
+CLASS, VERSION, TYPES = "mlcompat_class", "mlcompat_version", "mlcompat_types"
+FORMAT_VERSION = 1
+_SCALARS = {"bool": bool, "int": int, "float": float, "str": str}
+
+
+def is_record(value: Any) -> bool:
+    return isinstance(value, MatlabObject) or is_table(value) or is_categorical(value)
+
+
+def to_record(value: Any) -> dict[str, Any]:
+    if isinstance(value, MatlabObject):
+        name, fields = type(value).__name__, vars(value)
+    elif is_table(value):
+        name, fields = "table", _table_fields(value)
+    else:
+        value = getattr(value, "array", value)
+        name, fields = (
+            "categorical",
+            {
+                "codes": value.codes.astype(int) + 1,
+                "categories": _labels(value.categories),
+                "ordered": bool(value.ordered),
+            },
+        )
+    types = json.dumps(_describe(fields)["struct"], separators=(",", ":"))
+    return {CLASS: name, VERSION: FORMAT_VERSION, TYPES: types, **fields}
+
+
+def restore(record: Mapping[str, Any]) -> Any:
+    if record[VERSION] != FORMAT_VERSION:
+        raise ValueError(
+            f"its format version is {record[VERSION]:g}, and this mlcompat reads {FORMAT_VERSION}"
+        )
+    name, fields = record[CLASS], _restored(record, {"struct": json.loads(record[TYPES])})
+    if name in ("table", "categorical"):
+        import pandas as pd
+
+        if name == "categorical":
+            return pd.Categorical.from_codes(
+                fields["codes"] - 1, fields["categories"], fields["ordered"]
+            )
+        table = pd.DataFrame(dict(enumerate(fields["Columns"])), index=fields["RowNames"])
+        return table.set_axis(fields["VariableNames"], axis=1)
+    if name not in MatlabObject.classes:
+        raise ValueError("mlcompat has no such class")
+    kind = MatlabObject.classes[name]
+    if mismatch := set(fields) ^ _field_names(kind):
+        raise ValueError(f"the fields {sorted(mismatch)} are missing or unknown")
+    return kind.from_fields(fields)
+
+
+def _field_names(kind: type) -> set[str]:
+    hints = {
+        k: v for base in kind.__mro__ for k, v in vars(base).get("__annotations__", {}).items()
+    }
+    return {name for name in hints if typing.get_origin(hints[name]) is not typing.ClassVar}
+
+
+def _labels(index: Any) -> Any:
+    if index.dtype.kind in "biuf":
+        return np.asarray(index.tolist())
+    return [each if isinstance(each, str | int | float) else str(each) for each in index]
+
+
+def _table_fields(table: Any) -> dict[str, Any]:
+    def column(values: Any) -> Any:
+        if is_categorical(values):
+            return values.array
+        array = values.to_numpy()
+        return (
+            list(np.where(is_missing(array), np.array(None), array))
+            if array.dtype == object
+            else array
+        )
+
+    has_names = not np.array_equal(table.index, np.arange(len(table)))
+    return {
+        "VariableNames": _labels(table.columns),
+        "Columns": [column(values) for _, values in table.items()],
+        "RowNames": _labels(table.index) if has_names else None,
+    }
+
+
+def _describe(value: Any) -> Any:
+    if is_record(value):
+        return "record"
+    if isinstance(value, Mapping):
+        return {"struct": {name: _describe(value[name]) for name in value}}
+    if isinstance(value, list | tuple):
+        return {"list" if isinstance(value, list) else "tuple": [_describe(each) for each in value]}
+    if isinstance(value, np.ndarray):
+        return {"array": ["str" if value.dtype.kind in "UO" else value.dtype.name, *value.shape]}
+    value = value.item() if isinstance(value, np.generic) else value
+    return next((name for name in _SCALARS if isinstance(value, _SCALARS[name])), "none")
+
+
+def _restored(value: Any, description: Any) -> Any:
+    if isinstance(value, MatlabObject) and type(value).__name__ == "Undecoded":
+        raise ValueError(f"its part {vars(value)['name']} could not be decoded")
+    if isinstance(description, str):
+        if description == "record":
+            return value
+        return None if description == "none" else _SCALARS[description](value)
+    ((kind, parts),) = description.items()
+    if kind == "struct":
+        return {name: _restored(value[name], parts[name]) for name in parts}
+    if kind == "array":
+        if np.dtype(parts[0]).kind not in "biufcU":
+            raise ValueError(f"it asks for the array type {parts[0]}")
+        return np.array(value, parts[0], order="C").reshape(parts[1:])
+    items = [_restored(item, part) for item, part in zip(_items(value), parts, strict=True)]
+    return items if kind == "list" else tuple(items)
+
+
+def _items(cell: Any) -> Any:
+    return cell.tolist() if isinstance(cell, np.ndarray) else cell

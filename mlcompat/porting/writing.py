@@ -1,0 +1,139 @@
+"""``save``: a MAT-file that MATLAB and Octave open."""
+
+import numbers
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mlcompat.core.errors import DataError, OptionError, SizeError, given
+from mlcompat.core.rules import instance
+from mlcompat.data.arrays import is_number, is_series
+from mlcompat.porting import records
+from mlcompat.porting.values import Undecoded
+
+PATH = instance(str | os.PathLike, "a file name")
+
+_VALID_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,62}")
+_LARGEST_VARIABLE = 2**31 - 1024  # MATLAB's limit in this version of the format.
+
+
+def save(
+    path: str | os.PathLike[str], variables: Mapping[str, Any] | None = None, /, **named: Any
+) -> None:
+    """Write a MAT-file (version 7). If anything fails, an existing file stays as it was.
+
+    Flat vectors become columns, Python ints doubles, dicts structs, and lists that are not all
+    numbers cell arrays. Models, partitions, results and DataFrames become plain structs that `load`
+    turns back into working objects.
+
+    Parameters
+    ----------
+    path : str or Path
+        ".mat" is added if there is no suffix.
+    variables : mapping, optional
+    **named
+        More variables.
+
+    Examples
+    --------
+    >>> ml.save("fit.mat", {"c": ml.cvpartition(10, KFold=2)}, rate=0.5)
+    >>> ml.load("fit.mat").c.TestSize
+    array([5, 5])
+    """
+    from scipy.io import savemat
+
+    target = Path(PATH.check("path", path))
+    target = (target if target.suffix else target.with_suffix(".mat")).resolve()
+    given_first = {} if variables is None else variables
+    given_first = dict(
+        instance(Mapping, "a mapping of names to values").check("variables", given_first)
+    )
+    if repeated := given_first.keys() & named.keys():
+        raise OptionError(f"save got {sorted(repeated)} more than once.")
+    if not given_first and not named:
+        raise OptionError("save got no variables.")
+    contents = _struct(given_first | named, "", exact=False)
+    for name, value in contents.items():
+        if _size(value) > _LARGEST_VARIABLE:
+            raise SizeError(f"{name} takes {_size(value) / 1e9:.1f} GB; a variable may take 2 GiB.")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {str(target.parent)!r} to save into.")
+
+    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            savemat(file, contents, long_field_names=True, do_compression=True, oned_as="column")
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _struct(fields: Mapping[str, Any], prefix: str, exact: bool) -> dict[str, Any]:
+    for name in fields:
+        if not (isinstance(name, str) and _VALID_NAME.fullmatch(name)):
+            raise OptionError(
+                f"{prefix}{name!r} is no MATLAB name: a letter, then up to 62 letters, digits or _."
+            )
+    return {name: _encode(fields[name], prefix + name, exact) for name in fields}
+
+
+def _encode(value: Any, name: str, exact: bool) -> Any:
+    """Give what SciPy writes faithfully. Inside a record (``exact``) a list is always a cell."""
+    if isinstance(value, Undecoded):
+        raise DataError(f"{name} was never decoded, so it cannot be saved: {value.reason}")
+    if records.is_record(value):
+        return _struct(records.to_record(value), f"{name}.", exact=True)
+    if isinstance(value, Mapping):
+        return _struct(value, f"{name}.", exact)
+    if value is None:
+        return np.empty((0, 0))
+    if isinstance(value, str):
+        return str(value)
+    if type(value) is int and abs(value) <= 2**53:
+        return float(value)
+    if hasattr(value, "toarray"):
+        return value
+    if isinstance(value, list | tuple | range):
+        if not exact and (matrix := _matrix(value)) is not None:
+            return matrix
+        value = np.fromiter(value, object, len(value))
+    if isinstance(value, np.ma.MaskedArray):
+        value = np.ma.filled(value.astype(float), np.nan)
+    if isinstance(value, np.ndarray | np.generic | numbers.Complex) or is_series(value):
+        array = np.asarray(value)
+        if array.dtype.kind in "biufc":
+            return array.astype(float) if array.dtype.char in "eg" else array
+        if array.dtype.kind in "UTO" and array.ndim:
+            items = (_encode(x, f"{name}{{{i}}}", exact) for i, x in enumerate(array.flat, 1))
+            return np.fromiter(items, object, array.size).reshape(array.shape)
+    kind = "a function" if callable(value) else given(value)
+    raise DataError(f"{name} is {kind}, which a MAT-file cannot hold as plain data.")
+
+
+def _matrix(rows: Any) -> np.ndarray | None:
+    """Read a list of numbers, or of equally long lists of them, as MATLAB reads such a literal."""
+    is_nested = all(isinstance(row, list | tuple) and len(row) == len(rows[0]) for row in rows)
+    items = [item for row in rows for item in row] if is_nested else rows
+    if not all(is_number(item) for item in items):
+        return None
+    matrix = np.array(rows)
+    is_exact = matrix.dtype.kind in "iu" and np.abs(matrix).max(initial=0) <= 2**53
+    return matrix.astype(float) if is_exact else matrix if matrix.dtype != object else None
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, dict):
+        return sum(map(_size, value.values()))
+    if isinstance(value, np.ndarray):
+        return sum(map(_size, value.flat)) if value.dtype == object else value.nbytes
+    return 0
