@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import matplotlib
+import numba
 import pytest
 from hypothesis import settings
 
@@ -30,3 +31,17 @@ def reference_folder():
     if not folder:
         pytest.skip("MLCOMPAT_TEST_DATA does not name the folder of reference data")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def table(reference_folder):
+    """Read one of the reference CSV files."""
+    import pandas as pd
+
+    return lambda name, **options: pd.read_csv(reference_folder / f"{name}.csv", **options)
+
+
+@pytest.fixture
+def threads(monkeypatch):
+    """Set the number of threads."""
+    return lambda count: monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", count)

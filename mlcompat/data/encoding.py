@@ -164,7 +164,7 @@ class HoldsData(MatlabObject):
 
     @property
     def W(self) -> np.ndarray:
-        return self.data.like_response(self.data.weights)
+        return self.data.like_response(self.data.weights / self.data.weights.sum())
 
 
 def mean_and_deviation(matrix: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

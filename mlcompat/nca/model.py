@@ -44,6 +44,11 @@ class NcaModel(EncodedModel, HoldsData):
     Verbose = _parameter("Verbose")
     InitialFeatureWeights = _parameter("InitialFeatureWeights")
 
+    @property
+    def W(self) -> np.ndarray:
+        """The rows' weights, which sum to the number of rows."""
+        return self.data.like_response(self.data.weights)
+
     @staticmethod
     def _read_response(value: Any, name: str) -> Any:
         raise NotImplementedError

@@ -21,7 +21,7 @@ def plot_bands(
 ) -> "Axes":
     """Draw each column of predictions, and shade between opposite ones.
 
-    Predictions that also depend on other predictors form no curve, and are drawn as marks.
+    Predictions that also depend on other predictors, or on the fold, are drawn as marks.
     """
     ax = axes_for(ax)
     order = np.argsort(x)

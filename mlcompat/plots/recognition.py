@@ -4,6 +4,7 @@ While the names fit, every model has its own stem and label, as in the toolbox. 
 several searches on one Axes, models are grouped by their number of inputs.
 """
 
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,11 +15,11 @@ from mlcompat.plots.axes import as_plain_text, axes_for, legend, shortened
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_FONT_SIZES = (11, 10, 9, 8)
+_FONT_SIZES = (11, 10, 9, 8, 7)
 _LINE_SPACING = 1.2
 _MOST_OF_HEIGHT = 0.62  # The share of the Axes' place that labels may take.
 _LARGEST_FIGURE = (13.0, 10.0)
-_USUAL_FIGURE = (8.0, 5.5)
+_USUAL_FIGURE = (8.0, 6.0)
 _OWN_PLACE = (0.1, 0.02, 0.87, 0.92)
 _STEP_FONT_SIZE = 9
 
@@ -69,16 +70,17 @@ def plot_recognition(search: Search, ax: "Axes | None") -> "Axes":
     before = set(ax.get_children())
 
     width, height = drawing.place.size * _inches(ax)
-    fitting = _fitting_font(search, width, height) if len(drawing.searches) == 1 else None
+    margin = drawing.place.y0 * _inches(ax)[1] - 0.05 if len(ax.figure.axes) == 1 else 0
+    fitting = _fitting_font(search, width, height + margin) if len(drawing.searches) == 1 else None
     if fitting:
         _draw_every_model(ax, search, fitting)
-        room = max(_longest_label(search, fitting) + 0.15, height / 2)
+        room = max(_longest_label(search, fitting) + 0.15 - margin, height / 2)
     else:
-        room = _draw_by_size(ax, drawing.searches, width, height)
+        room = _draw_by_size(ax, drawing.searches, width, height) - margin
     drawing.artists.extend(each for each in ax.get_children() if each not in before)
     if not ax.figure.figure.get_constrained_layout():  # That layout makes the room itself.
         left, bottom, across, up = drawing.place.bounds
-        share = room / height
+        share = min(max(room / height, 0), _MOST_OF_HEIGHT + 0.1)
         ax.set_position((left, bottom + share * up, across, (1 - share) * up))
 
     quantity = "RMSE" if search.is_error else "Recognition rates"
@@ -126,15 +128,10 @@ def _figure_size(search: Search) -> tuple[float, float]:
     return tuple(np.clip(needed, _USUAL_FIGURE, _LARGEST_FIGURE))
 
 
-def _hang(ax: "Axes", x: float, label: str, font_size: float) -> None:
-    style: dict[str, Any] = {
-        "rotation": 90,
-        "rotation_mode": "anchor",
-        "ha": "right",
-        "va": "center",
-    }
-    text = ax.text(x, 0, label, fontsize=font_size, transform=ax.get_xaxis_transform(), **style)
-    as_plain_text([text])
+def _below(ax: "Axes", transform: Any, inches: float) -> Any:
+    from matplotlib.transforms import ScaledTranslation
+
+    return transform + ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans)
 
 
 def _draw_every_model(ax: "Axes", search: Search, font_size: float) -> None:
@@ -144,8 +141,10 @@ def _draw_every_model(ax: "Axes", search: Search, font_size: float) -> None:
     ax.plot(models, rates, "-", color="C0")
     ax.plot(models, rates, "o", color="black", markerfacecolor="none", clip_on=False)
     ax.plot(models[best], rates[best], "*", color="red", markersize=9, clip_on=False)
+    hanging = {"rotation": 90, "rotation_mode": "anchor", "ha": "right", "va": "center"}
+    style: dict[str, Any] = hanging | {"transform": _below(ax, ax.get_xaxis_transform(), 0.06)}
     for model, subset in enumerate(search.subsets, 1):
-        _hang(ax, model, search.spelled(subset), font_size)
+        as_plain_text([ax.text(model, 0, search.spelled(subset), fontsize=font_size, **style)])
     ax.set_xlim((1, len(rates)) if len(rates) > 1 else (0, 2))
     ax.set_ylim(min(rates.min(), 0), rates.max() if rates.max() > 0 else 1)
     ax.tick_params(axis="x", labelbottom=False, bottom=False)
@@ -154,7 +153,6 @@ def _draw_every_model(ax: "Axes", search: Search, font_size: float) -> None:
 def _draw_by_size(ax: "Axes", searches: list[Search], width: float, height: float) -> float:
     """Draw each search's best curve over its other models; give the inches needed underneath."""
     from matplotlib.ticker import MaxNLocator, ScalarFormatter
-    from matplotlib.transforms import ScaledTranslation
 
     lines, entries = [], []
     for number, search in enumerate(searches):
@@ -168,8 +166,9 @@ def _draw_by_size(ax: "Axes", searches: list[Search], width: float, height: floa
         ax.plot(shifted[best], search.rates[best], "*", color="red", markersize=11)
         value = f"{search.rates[best]:.4g}" if search.is_error else f"{search.rates[best]:.1f}%"
         inputs = search.spelled(search.subsets[best])
-        entry = f"{shortened(search.label)}: best {value} with {sizes[best]} inputs: {inputs}"
-        entries.append(shortened(entry, int(width * 72 / (0.6 * _STEP_FONT_SIZE)) - 8))
+        entry = f"{shortened(search.label)}: best {value}, with {inputs}"
+        letters = max(int(width * 72 / (0.6 * _STEP_FONT_SIZE)) - 6, 20)
+        entries.append(textwrap.fill(entry, letters, max_lines=2, placeholder=" …"))
     ax.relim()
     ax.autoscale()
     ax.xaxis.reset_ticks()
@@ -181,10 +180,10 @@ def _draw_by_size(ax: "Axes", searches: list[Search], width: float, height: floa
         room = _label_leaders(ax, search, leaders, width, height)
     ax.set_xlabel("Number of inputs")
     room += 0.3
-    anchor = ax.transAxes + ScaledTranslation(0, -room, ax.figure.dpi_scale_trans)
+    anchor = _below(ax, ax.transAxes, room)
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": anchor}
     legend(ax, lines, entries, fontsize=_STEP_FONT_SIZE, frameon=False, borderaxespad=0, **place)
-    return room + 0.1 + 0.2 * len(searches)
+    return room + 0.1 + 0.17 * sum(entry.count("\n") + 1.3 for entry in entries)
 
 
 def _label_leaders(

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _MOST_TICK_LABELS = 35
 _MOST_NAMED = 10
+_NAME_SPACING = 0.05
 
 
 def plot_weights(weights: np.ndarray, names: Sequence[str], ax: "Axes | None") -> "Axes":
@@ -29,14 +30,17 @@ def plot_weights(weights: np.ndarray, names: Sequence[str], ax: "Axes | None") -
         as_plain_text(ax.get_xticklabels())
         return ax
 
-    # Names stand in a column beside the plot, in the order of their weights, so none collide.
+    # Names stand in a column beside the plot, each as near its weight as the others allow.
     ax.set_xlabel("Feature index")
     heaviest = np.argsort(-weights, kind="stable")[:_MOST_NAMED]
-    for rank, index in enumerate(heaviest[weights[heaviest] > 0.02 * weights.max()]):
+    named, level = heaviest[weights[heaviest] > 0.02 * weights.max()], 1.0
+    for rank, index in enumerate(named):
+        lowest = _NAME_SPACING * (len(named) - rank)
+        level = min(level - _NAME_SPACING, max(0.05 + 0.9 * weights[index] / weights.max(), lowest))
         label = ax.annotate(
             shortened(names[index]),
             (positions[index], weights[index]),
-            (1.03, 0.95 - 0.9 * rank / _MOST_NAMED),
+            (1.03, level),
             textcoords="axes fraction",
             verticalalignment="center",
             fontsize="small",

@@ -20,6 +20,7 @@ def draw_bands(
     quantiles: np.ndarray,
     predictor: int | str,
     ax: "Axes | None",
+    is_one_model: bool = True,
 ) -> "Axes":
     chosen = (INDEX | TEXT).check("predictor", predictor)
     index = chosen_columns("predictor", [chosen], data.names)[0]
@@ -29,5 +30,5 @@ def draw_bands(
     shown = ~np.isnan(predictions[:, 0])
     names = [f"Quantile {level:g}" for level in quantiles] or ["Prediction"]
     labels = data.names[index], data.response_name
-    is_curve = len(data.names) == 1
+    is_curve = is_one_model and len(data.names) == 1
     return plot_bands(x[shown], data.y[shown], predictions[shown], names, labels, is_curve, ax)

@@ -236,7 +236,7 @@ def loss_and_gradient(
     parameters: np.ndarray,
     gradient: np.ndarray,
 ) -> float:
-    """Give the weighted pinball loss, averaged over ``quantiles``; without any, the squared loss.
+    """Give the weighted pinball loss, summed over ``quantiles``; without any, the squared loss.
 
     ``y`` and ``weights`` are padded with zeros to whole vectors. ``penalties`` holds each
     parameter's ridge factor, or nothing.
@@ -253,14 +253,12 @@ def loss_and_gradient(
         width = _forward(layers, parameters, X, start, units)
         for output in range(outputs):
             for column in range(0, width, WIDE):
-                errors = load(y, (start + column,), WIDE) - load(
-                    units, (target + output, column), WIDE
-                )
-                shares = load(weights, (start + column,), WIDE) * (1 / outputs)
+                fitted = load(units, (target + output, column), WIDE)
+                errors = load(y, (start + column,), WIDE) - fitted
+                shares = load(weights, (start + column,), WIDE)
                 if len(quantiles):
-                    pulls = shares * where_less(
-                        errors, 0.0, quantiles[output] - 1, quantiles[output]
-                    )
+                    level = quantiles[output]
+                    pulls = shares * where_less(errors, 0.0, level - 1, level)
                     slopes = -1.0 * pulls
                 else:
                     pulls = shares * errors

@@ -45,7 +45,7 @@ def read_training_data(X: Any, Y: Any, options: Mapping[str, Any]) -> Dataset:
     data = data.take(~np.isnan(data.y) & (data.weights > 0))
     if not len(data):
         raise DataError("Y has no value that is not NaN and has a weight.")
-    return data._replace(weights=data.weights / data.weights.sum())
+    return data
 
 
 class RegressionLearner(Regressor, HoldsData):

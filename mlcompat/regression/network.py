@@ -63,8 +63,8 @@ class NetworkObjective:
         penalties: Any,
     ) -> None:
         X, y, weights = rows
-        margin = np.zeros(WIDE)
-        y, weights = np.append(y, margin), np.append(weights / weights.sum(), margin)
+        shares = weights / (weights.sum() * max(len(quantiles), 1))
+        y, weights = np.append(y, np.zeros(WIDE)), np.append(shares, np.zeros(WIDE))
         self._shape = network.layers, kernel_input(quantiles)
         self._work = 3 * network.work_per_row * len(X)
         self._blocks = [

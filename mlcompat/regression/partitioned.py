@@ -118,7 +118,9 @@ class RegressionPartitionedQuantileModel(PartitionedRegressor):
         """
         predictions = self._predictions({"PredictionForMissingValue": "omitted"})
         if choice("calibration", "bands").check("kind", kind) == "bands":
-            return draw_bands(self.data, predictions, self.Quantiles, predictor, ax)
+            return draw_bands(
+                self.data, predictions, self.Quantiles, predictor, ax, is_one_model=False
+            )
         weights = self.data.weights * ~np.isnan(predictions[:, 0])
         coverage = np.average(self.data.y[:, None] <= predictions, axis=0, weights=weights)
         return plot_calibration(self.Quantiles, coverage, ax)
