@@ -1,7 +1,10 @@
 """The errors that mlcompat raises, and the wording they share."""
 
 import difflib
+import itertools
 import reprlib
+import sys
+import traceback
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -56,7 +59,12 @@ def suggestion(name: str, valid: Iterable[str]) -> str:
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, UserWarning, stacklevel=2)
+    """Warn at the line of the user's code that called us."""
+    modules = (
+        frame.f_globals.get("__package__") for frame, _ in traceback.walk_stack(sys._getframe())
+    )
+    ours = itertools.takewhile(lambda name: str(name).startswith("mlcompat"), modules)
+    warnings.warn(message, UserWarning, stacklevel=len(list(ours)) + 1)
 
 
 def require_memory(size: float, purpose: str) -> None:

@@ -67,7 +67,7 @@ class UserLosses:
         wanted = f"LossFunction must turn vectors of lengths {shape} into a matrix of that shape"
         try:
             result = self.function(self.responses[rows], self.responses.copy())
-        except ValueError as error:
+        except (ValueError, TypeError) as error:
             raise OptionError(f"{wanted}; it failed: {error}") from error
         losses = real_array(result, "The result of LossFunction")
         if [n for n in losses.shape if n != 1] != [n for n in shape if n != 1]:

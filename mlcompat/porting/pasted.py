@@ -19,9 +19,9 @@ _NUMBER = re.compile(
     r"[-+]?(?:(?=\.?\d)\d*(?:\.(\d*))?(?:[eE]([-+]?\d{1,3}))?|Inf|NaN|NA)", re.ASCII
 )
 _TYPE = r"(?:empty|double|single|logical|u?int\d+|char|string|cell|row|column|vector|matrix|array)"
-_SIZE = re.compile(rf"(\d+) ?[x×] ?(\d+)(?: {_TYPE})*(?: (.*))?")
+_SIZE = re.compile(rf"(\d{{1,9}}) ?[x×] ?(\d{{1,9}})(?: {_TYPE})*(?: (.*))?")
 _SCALE = re.compile(r"(?:1\.?0*[eE]|10\^)([-+]?\d{1,3}) ?[*×x]")
-_COLUMNS = re.compile(r"Columns? (\d+)(?: (?:through|and) (\d+))?:?")
+_COLUMNS = re.compile(r"Columns? (\d{1,9})(?: (?:through|and) (\d{1,9}))?:?")
 _EMPTY = re.compile(r"\[\](?:\(\d+x\d+\))?")
 _QUOTED = re.compile(r"""\{?(?:'([^']*)'|"([^"]*)") ?\}?""")
 _TITLE = re.compile(r"(?:[\w.]+(?: with properties:)?|struct with fields:|.+ partition)")
@@ -147,7 +147,12 @@ def _matrix(lines: list[_Line]) -> Any:
     kinds = {type(cell) for row in rows for cell in row}
     if len(kinds) > 1:
         raise lines[0].refusal("the rows from here on mix text and numbers")
-    return np.array(rows) if kinds == {str} else Printed(*np.moveaxis(np.array(rows), 2, 0))
+    if kinds == {str}:
+        return np.array(rows)
+    values, units = np.moveaxis(np.array(rows), 2, 0)
+    if units.any() and not exponent:  # Format shortG shows 98765.4 as 98765.
+        units[(units == 0) & (np.abs(values) >= 1e4) & np.isfinite(values)] = 1
+    return Printed(values, units)
 
 
 def _check_blocks(blocks: list[tuple[_Line, list[list[Any]]]]) -> None:

@@ -56,6 +56,8 @@ def load(path: str | os.PathLike[str], *names: str) -> Struct:
     with path.open("rb") as file:
         header = file.read(_HEADER_BYTES)
         variables = _reader_for(header, path)(file, path, wanted)
+    if not variables:
+        raise FileError(f"{path} holds no variables; it may be cut short (truncated).")
     for name in set(wanted) - set(variables):
         raise FileError(f"{path} has no variable {name!r}. {suggestion(name, variables)}")
     return Struct({name: variables[name] for name in wanted or variables})
@@ -64,7 +66,8 @@ def load(path: str | os.PathLike[str], *names: str) -> Struct:
 def _reader_for(header: bytes, path: Path) -> Callable[..., dict[str, Any]]:
     if header.startswith(b"PK"):
         return _read_npz
-    if 0 in header[:4]:
+    is_utf16 = header.startswith((b"\xff\xfe", b"\xfe\xff"))
+    if 0 in header[:4] and not is_utf16:
         return _read_version_4
     order = _BYTE_ORDERS.get(header[126:128])
     version = order and int.from_bytes(header[124:126], order) >> 8
@@ -72,7 +75,7 @@ def _reader_for(header: bytes, path: Path) -> Callable[..., dict[str, Any]]:
         return _read_version_5 if version == 1 else _read_version_7_3
     if not header or (header.startswith(b"MATLAB"[: len(header)]) and len(header) < _HEADER_BYTES):
         raise FileError(f"{path} is cut short (truncated): it has only {len(header)} bytes.")
-    if all(byte >= 32 or byte in b"\t\r\n" for byte in header) or header.startswith(b"\xff\xfe"):
+    if all(byte >= 32 or byte in b"\t\r\n" for byte in header) or is_utf16:
         raise FileError(
             f"{path} is a text file, not a MAT-file. Save it without -ascii (in Octave, with -v7), "
             "or read it with numpy.loadtxt or pandas.read_csv."

@@ -31,14 +31,8 @@ def to_record(value: Any) -> dict[str, Any]:
         name, fields = "table", _table_fields(value)
     else:
         value = getattr(value, "array", value)
-        name, fields = (
-            "categorical",
-            {
-                "codes": value.codes.astype(int) + 1,
-                "categories": _labels(value.categories),
-                "ordered": bool(value.ordered),
-            },
-        )
+        name, fields = "categorical", {"codes": value.codes.astype(int) + 1}
+        fields |= {"categories": _labels(value.categories), "ordered": bool(value.ordered)}
     types = json.dumps(_describe(fields)["struct"], separators=(",", ":"))
     return {CLASS: name, VERSION: FORMAT_VERSION, TYPES: types, **fields}
 
@@ -76,6 +70,8 @@ def _field_names(kind: type) -> set[str]:
 def _labels(index: Any) -> Any:
     if index.dtype.kind in "biuf":
         return np.asarray(index.tolist())
+    if index.to_numpy().dtype.kind in "mM":
+        return index.to_numpy()
     return [each if isinstance(each, str | int | float) else str(each) for each in index]
 
 
@@ -122,7 +118,7 @@ def _restored(value: Any, description: Any) -> Any:
     if kind == "struct":
         return {name: _restored(value[name], parts[name]) for name in parts}
     if kind == "array":
-        if np.dtype(parts[0]).kind not in "biufcU":
+        if np.dtype(parts[0]).kind not in "biufcUmM":
             raise ValueError(f"it asks for the array type {parts[0]}")
         return np.array(value, parts[0], order="C").reshape(parts[1:])
     items = [_restored(item, part) for item, part in zip(_items(value), parts, strict=True)]

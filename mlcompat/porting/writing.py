@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from mlcompat.core.errors import DataError, OptionError, SizeError, given
-from mlcompat.core.rules import instance
+from mlcompat.core.rules import Rule, instance
 from mlcompat.data.arrays import is_number, is_series
 from mlcompat.porting import records
+from mlcompat.porting.elements import file_parts
 from mlcompat.porting.values import Undecoded
 
-PATH = instance(str | os.PathLike, "a file name")
+PATH = Rule("a file name", lambda name: Path(name).with_name(Path(name).name))
 
 _VALID_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,62}")
 _LARGEST_VARIABLE = 2**31 - 1024  # MATLAB's limit in this version of the format.
@@ -46,9 +47,7 @@ def save(
     >>> ml.load("fit.mat").c.TestSize
     array([5, 5])
     """
-    from scipy.io import savemat
-
-    target = Path(PATH.check("path", path))
+    target = PATH.check("path", path)
     target = (target if target.suffix else target.with_suffix(".mat")).resolve()
     given_first = {} if variables is None else variables
     given_first = dict(
@@ -70,7 +69,7 @@ def save(
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            savemat(file, contents, long_field_names=True, do_compression=True, oned_as="column")
+            file.writelines(file_parts(contents))
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
@@ -88,7 +87,7 @@ def _struct(fields: Mapping[str, Any], prefix: str, exact: bool) -> dict[str, An
 
 
 def _encode(value: Any, name: str, exact: bool) -> Any:
-    """Give what SciPy writes faithfully. Inside a record (``exact``) a list is always a cell."""
+    """Give what `file_parts` takes. Inside a record (``exact``) a list is always a cell."""
     if isinstance(value, Undecoded):
         raise DataError(f"{name} was never decoded, so it cannot be saved: {value.reason}")
     if records.is_record(value):
@@ -112,7 +111,11 @@ def _encode(value: Any, name: str, exact: bool) -> Any:
     if isinstance(value, np.ndarray | np.generic | numbers.Complex) or is_series(value):
         array = np.asarray(value)
         if array.dtype.kind in "biufc":
-            return array.astype(float) if array.dtype.char in "eg" else array
+            return array.astype(
+                {"e": "f", "g": "d", "G": "D"}.get(array.dtype.char, array.dtype), copy=False
+            )
+        if array.dtype.kind in "mM" and exact:  # The record names the unit.
+            return array.view(np.int64)
         if array.dtype.kind in "UTO" and array.ndim:
             items = (_encode(x, f"{name}{{{i}}}", exact) for i, x in enumerate(array.flat, 1))
             return np.fromiter(items, object, array.size).reshape(array.shape)

@@ -130,7 +130,11 @@ class Regressor(EncodedModel):
             rows = (
                 self._like_response(each.copy()) for each in (y, fitted, weights / weights.sum())
             )
-            result = function(*rows, *quantiles[column : column + 1])
+            try:
+                result = function(*rows, *quantiles[column : column + 1])
+            except TypeError as error:
+                form = "f(Y, Yfit, W, q)" if len(quantiles) else "f(Y, Yfit, W)"
+                raise OptionError(f"LossFun is called as {form}; it failed: {error}") from error
             losses.append(one_number(result, "The result of LossFun"))
         return np.array(losses)
 

@@ -36,7 +36,7 @@ class Entry(NamedTuple):
     options: dict[str, Any]  # Options, or dicts of them.
     engine: Callable[[Struct], Classifier]
     pack: Callable[[Any, Any], Struct]  # From the engine and its model.
-    unpack: Callable[[Struct], tuple[Classifier, Any, int]]  # Also gives the number of features.
+    unpack: Callable[[Struct], model_structs.Unpacked]
 
 
 def _prior(opt: Struct) -> np.ndarray | None:

@@ -12,7 +12,7 @@ from mlcompat.core.errors import OptionError
 from mlcompat.core.objects import Struct
 from mlcompat.core.options import outputs
 from mlcompat.core.rules import COUNT, FLAG, instance, integer
-from mlcompat.data.labels import codes_among, read_labels
+from mlcompat.data.labels import codes_among, has_label, read_labels
 from mlcompat.selection.catalogue import (
     CATALOGUE,
     engine_for,
@@ -134,13 +134,18 @@ def _unpack(classifier: Any, cPrm: Mapping[str, Any]) -> tuple[Classifier, Any, 
         samples, k = read_samples(cPrm), COUNT.check("cPrm.k", dict(cPrm).get("k", 1))
         return neighbours.NearestNeighbours(k), samples, len(samples.X), samples.labels
     try:
-        labels = read_labels(cPrm["labels"], "cPrm.labels")
         if entry is None:
+            labels = read_labels(cPrm["labels"], "cPrm.labels")
             return Estimator(classifier, {}), (cPrm["estimator"], labels), cPrm["dim"], labels
-        return *entry.unpack(Struct(cPrm)), labels
+        engine, model, features, classes = entry.unpack(Struct(cPrm))
+        # The toolbox's own structs have no labels: it numbers the classes from 1.
+        labels = read_labels(dict(cPrm).get("labels", np.arange(classes or 1) + 1), "cPrm.labels")
+        if len(labels) != (classes or len(labels) or 1) or not has_label(labels).all():
+            raise ValueError("it needs one label for each class")
+        return engine, model, features, labels
     except OptionError:
         raise
-    except (KeyError, ValueError, TypeError) as error:
+    except (LookupError, ValueError, TypeError) as error:
         problem = f"it lacks the field {error}" if isinstance(error, KeyError) else str(error)
         raise OptionError(
             f"cPrm is not a model of {classifier}: {problem or 'a field has a wrong value'}."

@@ -6,7 +6,7 @@ of one struct comes back as that struct. So unpacking restores every shape.
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,13 @@ from mlcompat.classifiers.svm import SupportVectorMachine, SupportVectors
 from mlcompat.core.objects import Struct
 from mlcompat.core.rules import COUNT, POSITIVE, array, list_of
 
-Unpacked = tuple[Classifier, Any, int]
+
+class Unpacked(NamedTuple):
+    engine: Classifier
+    model: Any
+    features: int
+    classes: int | None  # None if the model does not fix their number.
+
 
 _NUMBERS = array("finite numbers")
 
@@ -56,7 +62,9 @@ def unpack_neighbours(cPrm: Struct) -> Unpacked:
     parts = [_numbers(each["data"], features, -1) for each in _each(cPrm["class"])]
     codes = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
     model = Samples(np.hstack(parts), codes, np.arange(len(parts)), [])
-    return NearestNeighbours(COUNT.check("cPrm.k", cPrm["k"])), model, features
+    return Unpacked(
+        NearestNeighbours(COUNT.check("cPrm.k", cPrm["k"])), model, features, len(parts)
+    )
 
 
 def pack_support_vectors(engine: SupportVectorMachine, model: SupportVectors) -> Struct:
@@ -87,7 +95,7 @@ def unpack_support_vectors(cPrm: Struct) -> Unpacked:
         coefficients=_numbers(cPrm["sv_coef"], count, classes - 1).T,
         rho=_numbers(cPrm["rho"], classes * (classes - 1) // 2),
     )
-    return SupportVectorMachine(), model, len(vectors)
+    return Unpacked(SupportVectorMachine(), model, len(vectors), classes)
 
 
 def pack_quadratic(engine: Classifier, model: Gaussians) -> Struct:
@@ -100,7 +108,7 @@ def unpack_quadratic(cPrm: Struct) -> Unpacked:
     means = _field(classes, "mu", -1)
     features = means.shape[1]
     model = Gaussians(means, _field(classes, "sigma", features, features), _prior(cPrm, classes))
-    return QuadraticClassifier(), model, features
+    return Unpacked(QuadraticClassifier(), model, features, len(classes))
 
 
 def pack_naive_bayes(engine: Classifier, model: Gaussians) -> Struct:
@@ -117,7 +125,8 @@ def unpack_naive_bayes(cPrm: Struct) -> Unpacked:
     classes = [_each(each["dim"]) for each in _each(cPrm["class"])]
     means = np.array([_field(dimensions, "mu") for dimensions in classes])
     variances = np.array([_field(dimensions, "sigma", 1) for dimensions in classes])
-    return NaiveBayes(), Gaussians(means, variances, _prior(cPrm, classes)), means.shape[1]
+    model = Gaussians(means, variances, _prior(cPrm, classes))
+    return Unpacked(NaiveBayes(), model, means.shape[1], len(classes))
 
 
 def pack_mixtures(engine: MixtureClassifier, model: Mixtures) -> Struct:
@@ -139,7 +148,8 @@ def unpack_mixtures(cPrm: Struct) -> Unpacked:
         covariances = np.broadcast_to(sigmas, (len(parts), math.prod(shape[1:]))).reshape(shape)
         mixtures.append(Mixture(_field(parts, "w"), means, covariances.copy()))
     (features,) = {mixture.means.shape[1] for mixture in mixtures}
-    return MixtureClassifier(), Mixtures(mixtures, _prior(cPrm, mixtures)), features
+    model = Mixtures(mixtures, _prior(cPrm, mixtures))
+    return Unpacked(MixtureClassifier(), model, features, len(mixtures))
 
 
 def pack_coefficients(engine: Classifier, model: np.ndarray) -> Struct:
@@ -148,4 +158,4 @@ def pack_coefficients(engine: Classifier, model: np.ndarray) -> Struct:
 
 def unpack_coefficients(cPrm: Struct) -> Unpacked:
     coefficients = _numbers(cPrm["coef"], -1)
-    return LeastSquares(), coefficients, len(coefficients) - 1
+    return Unpacked(LeastSquares(), coefficients, len(coefficients) - 1, None)

@@ -85,6 +85,7 @@ class StochasticSolver:
         self.schedule, self.draws, self.log = schedule, draws, log
         self.gradient = np.zeros_like(start)
 
+    @np.errstate(all="ignore")  # A rate may overflow; the scores tell.
     def minimize(self) -> Descent:
         """Descend, and make sure that the end is no worse than the start."""
         checked = self._checked_rows()
@@ -179,10 +180,7 @@ class StochasticSolver:
         total = schedule.pass_limit * -(-self.rows // schedule.batch_size)
         total = min(total, schedule.iteration_limit)
         self.log.begin(schedule.per_batch is not None, schedule.batch_size, schedule.pass_limit)
-        with (
-            progress("mini-batches", total, shown=not self.log.verbose) as advance,
-            np.errstate(all="ignore"),
-        ):
+        with progress("mini-batches", total, shown=not self.log.verbose) as advance:
             for iteration, (lap, batch) in zip(range(total), batches, strict=False):
                 descent.squared_norms.append(descent.point @ descent.point)
                 value, gradient_norm, step = self._update(descent.point, batch, rate / (lap + 1))
@@ -204,8 +202,7 @@ def _improvements(
     """Keep multiplying the best rate; yield the best score and rate after each trial."""
     for order in orders:
         rate = factor * best[1]
-        with np.errstate(all="ignore"):
-            score = trial(rate, order)
+        score = trial(rate, order)
         if score < best[0] or (factor < 1 and math.isinf(best[0])):
             best = (score, rate)
         yield best

@@ -49,5 +49,5 @@ def statset(
     """
     base = defaults(StatOptions)
     if old is not None and isinstance(old := _BASE.check("old", old), Mapping):
-        base = statset(**{name: old[name] for name in old if not is_empty(old[name])})
+        base = statset(**{str(name): old[name] for name in old if not is_empty(old[name])})
     return Struct({**base, **options})

@@ -1,0 +1,131 @@
+"""A valid call of every public function and method, built from any X and y."""
+
+import functools
+import inspect
+from collections.abc import Mapping
+
+import numpy as np
+
+import mlcompat as ml
+from mlcompat.core.objects import MatlabObject
+
+CLEAR_ERRORS = (
+    *(ml.DataError, ml.FileError, ml.FitError, ml.FoldError, ml.OptionError, ml.SizeError),
+    FileNotFoundError,
+)
+CLASSIFIERS = ("knnc", "svmc", "qc", "nbc", "gmmc", "lsec")
+X = np.random.default_rng(0).normal(size=(24, 3))
+Y = np.tile([1.0, 2.0], 12)
+
+
+def design(X, y):
+    return {"input": getattr(X, "T", X), "output": y}
+
+
+def nearest_response(Xtrain, ytrain, Xtest):
+    return ytrain[np.square(Xtest[:, None] - Xtrain).sum(axis=2).argmin(axis=1)]
+
+
+def squared_error(Xtrain, ytrain, Xtest, ytest):
+    return np.square(nearest_response(Xtrain, ytrain, Xtest) - ytest).sum()
+
+
+@functools.cache
+def fitted(name, **options):
+    ml.rng(0)
+    return getattr(ml, name)(*CALLS[name](X, Y), **options)
+
+
+# For each public function, its positional arguments.
+CALLS = {
+    **dict.fromkeys(
+        ("fsrnca", "fscnca", "fitrqnet", "fitrqlinear", "fitrnet", "designSet"), lambda X, y: (X, y)
+    ),
+    "ncaLambdaSearch": lambda X, y: (X, y, "Lambda", 0.1, "KFold", 2),
+    "predict": lambda X, y: (fitted("fsrnca"), X),
+    "loss": lambda X, y: (fitted("fsrnca"), X, y),
+    "refit": lambda X, y: (fitted("fsrnca"),),
+    "selectFeatures": lambda X, y: (fitted("fsrnca"),),
+    "compact": lambda X, y: (fitted("fitrqnet"),),
+    "kfoldLoss": lambda X, y: (ml.fitrqnet(X, y, KFold=2),),
+    "kfoldPredict": lambda X, y: (ml.fitrnet(X, y, KFold=2),),
+    "kfoldfun": lambda X, y: (ml.fitrqnet(X, y, KFold=2), lambda *fold: len(fold)),
+    "crossval": lambda X, y: (squared_error, X, y),
+    "sequentialfs": lambda X, y: (squared_error, X, y),
+    "statset": lambda X, y: ("sequentialfs",),
+    "cvpartition": lambda X, y: (y,),
+    "training": lambda X, y: (ml.cvpartition(y), 1),
+    "test": lambda X, y: (ml.cvpartition(y), 1),
+    "repartition": lambda X, y: (ml.cvpartition(y),),
+    **dict.fromkeys(
+        ("inputSelectSequential", "inputSelectExhaustive"),
+        lambda X, y: (design(X, y), 2, "knnc", {"k": 1}, 0),
+    ),
+    "inputSelectPlot": lambda X, y: (y, [[1]] * len(Y), ["a"], "title"),
+    "perfLoo": lambda X, y: (design(X, y), "qc", None, 0),
+    "perfCv": lambda X, y: (design(X, y), "qc", None, 3, 0),
+    "knncLoo": lambda X, y: (design(X, y), {"k": 1}, 0),
+    "knncLooWrtK": lambda X, y: (design(X, y), 3, 0),
+    "dsClassSize": lambda X, y: (design(X, y),),
+    "inputNormalize": lambda X, y: (design(X, y)["input"], None, None),
+    "prData": lambda X, y: ("iris", 0),
+    "classifierTrain": lambda X, y: ("qc", design(X, y), None, 0),
+    "classifierEval": lambda X, y: ("qc", design(X, y), fitted("qcTrain"), 0),
+    **{f"{name}Train": lambda X, y: (design(X, y), None, 0) for name in CLASSIFIERS},
+    **{
+        f"{name}Eval": lambda X, y, name=name: (design(X, y), fitted(f"{name}Train"), 0)
+        for name in CLASSIFIERS
+    },
+    "quantile": lambda X, y: (X, 0.3, 1),
+    "prctile": lambda X, y: (X, 30, 1),
+    "zscore": lambda X, y: (X, 0, 1),
+    **dict.fromkeys(("maxk", "mink"), lambda X, y: (X, 2, 1)),
+    "grp2idx": lambda X, y: (y,),
+    "confusionmat": lambda X, y: (y, y),
+    "rng": lambda X, y: (1, "twister"),
+    **dict.fromkeys(("rand", "randn"), lambda X, y: (2, 3)),
+    "randi": lambda X, y: (5, 2, 3),
+    "randperm": lambda X, y: (5, 2),
+    "randsample": lambda X, y: (Y, 2, True, y),
+    "save": lambda X, y: ("saved.mat", {"X": X}),
+    "load": lambda X, y: (ml.save("saved.mat", y=Y) or "saved.mat", "y"),
+    "sidebyside": lambda X, y: ({"X": X, "y": y}, {"X": X, "y": Y}),
+}
+_MODELS = ("fsrnca", "fscnca", "fitrqnet", "fitrqlinear", "fitrnet")
+
+
+def every_call(X, y):
+    """Yield a name, and a function that gives the callable and its arguments."""
+    for name, arguments in CALLS.items():
+        yield name, lambda name=name, arguments=arguments: (getattr(ml, name), arguments(X, y))
+    for name in CLASSIFIERS:
+        yield f"perfLoo {name}", lambda name=name: (ml.perfLoo, (design(X, y), name))
+    for name in _MODELS:
+        yield f"{name}.predict", lambda name=name: (fitted(name).predict, (X,))
+        yield f"{name}.loss", lambda name=name: (fitted(name).loss, (X, y))
+    for name in ("fitrqnet", "fitrnet"):
+        yield f"{name}.crossval", lambda name=name: (fitted(name).crossval, ())
+        for method in ("kfoldLoss", "kfoldPredict"):
+            yield (
+                f"{name}.{method}",
+                lambda name=name, method=method: (getattr(fitted(name, KFold=2), method), ()),
+            )
+    for method in ("refit", "selectFeatures"):
+        yield f"fsrnca.{method}", lambda method=method: (getattr(fitted("fsrnca"), method), ())
+    for solver in ("sgd", "minibatch-lbfgs"):
+        yield f"fsrnca {solver}", lambda solver=solver: (ml.fsrnca, (X, y, "Solver", solver))
+
+
+def declared_options(function):
+    parser = getattr(function.__init__ if inspect.isclass(function) else function, "parser", None)
+    return parser.options if parser else {}
+
+
+def has_nan(result):
+    """Look through a result, but not at the data and the settings that it only keeps."""
+    if isinstance(result, MatlabObject):
+        kept = ("data", "ModelParameters", "report")
+        return any(has_nan(value) for name, value in vars(result).items() if name not in kept)
+    if isinstance(result, Mapping | list | tuple):
+        return any(map(has_nan, dict(result).values() if isinstance(result, Mapping) else result))
+    return np.asarray(result).dtype.kind == "f" and bool(np.isnan(result).any())
