@@ -12,17 +12,8 @@ from mlcompat.classifiers.mixture import cluster_centres
 from mlcompat.core.errors import OptionError, require_memory
 from mlcompat.core.jit import kernel_input
 from mlcompat.core.pool import cut, run_blocks
-from mlcompat.core.simd import NARROW, aligned_zeros, padded
 
-
-def _in_lanes(candidates: np.ndarray) -> np.ndarray:
-    """Lay features out as chunks by samples by lanes, repeating the last to fill up."""
-    chunks = -(-len(candidates) // NARROW)
-    lanes = aligned_zeros(chunks, candidates.shape[1], NARROW)
-    for chunk in range(chunks):
-        part = candidates[chunk * NARROW : (chunk + 1) * NARROW].T
-        lanes[chunk, :, : part.shape[1]], lanes[chunk, :, part.shape[1] :] = part, part[:, -1:]
-    return kernel_input(lanes)
+_FEWEST_SAMPLES_TO_SORT_BY_EACH = 1500
 
 
 def _search(
@@ -31,39 +22,35 @@ def _search(
     k: int,
     queries: np.ndarray | None,
     groups: np.ndarray | None,
-    digest: Callable[[slice, np.ndarray, np.ndarray], Any],
+    digest: Callable[[np.ndarray, np.ndarray, np.ndarray], Any],
 ) -> list[Any]:
-    """Find neighbours under the first ``kept`` features plus each later one in turn.
+    """Find neighbours under the first ``kept`` features, plus each later one in turn if any.
 
     Without ``queries``, each sample asks among those outside its group. Each block of queries goes
-    to ``digest(span, neighbours, nearest_distances)``, so that not all need to be held.
+    to ``digest(queries, neighbours, nearest_distances)``, so that not all need to be held.
     """
     count = X.shape[1]
-    ours = padded(X[:kept]), _in_lanes(X[kept:])
+    barred = 0 if queries is not None else 1 if groups is None else np.bincount(groups).max()
+    if k > count - barred:
+        raise OptionError(f"k must be from 1 to the {count - barred} available samples; got {k}.")
+    key = np.ptp(X[:kept], axis=1).argmax() if kept else 0
+    order = X[key].argsort(kind="stable") if kept else np.arange(count)
+    sorting = key, X[key, order] if kept else np.zeros(1)
+    groups = np.arange(count) if groups is None else np.array(groups, np.int64)
+    ours = theirs = kernels.lay_out(kernel_input(X), kept, order, groups, *sorting)
     if queries is not None:
-        theirs = kernel_input(queries[:kept]), _in_lanes(queries[kept:])
-        mates, spans = np.empty(0, int), np.zeros((queries.shape[1], 2), int)
-    else:
-        theirs, groups = ours, np.arange(count) if groups is None else groups
-        sizes = np.bincount(groups)
-        ends = np.cumsum(sizes)
-        mates, spans = (
-            np.argsort(groups, kind="stable"),
-            np.column_stack([ends - sizes, ends])[groups],
-        )
-    available = count - (spans[:, 1] - spans[:, 0]).max(initial=0)
-    if k > available:
-        raise OptionError(f"k must be from 1 to the {available} available samples; got {k}.")
-    excluded = kernel_input(mates, np.int64), kernel_input(spans, np.int64)
+        order, outside = queries[key].argsort(), np.full(queries.shape[1], -1)
+        theirs = kernels.lay_out(kernel_input(queries), kept, order, outside, *sorting)
 
     def block(span: slice) -> Any:
-        found = np.empty((len(X) - kept, span.stop - span.start, k), np.int64)
+        found = np.empty((max(len(X) - kept, 1), span.stop - span.start, k), np.int64)
         distances = np.empty(found.shape[:2])
-        kernels.nearest(*ours, *theirs, *excluded, span.start, found, distances)
-        return digest(span, found, distances)
+        kernels.nearest(ours, theirs, span.start, found, distances)
+        return digest(order[span], found, distances)
 
-    work = count * (kept + 8 * len(ours[1])) + 100 * k * k * len(ours[1])
-    return run_blocks(block, cut(len(spans), work, kernels.TILE))
+    chunks = ours[1].shape[1]
+    work = count * (kept + 8 * chunks) + 100 * k * k * chunks
+    return run_blocks(block, cut(len(order), work, kernels.TILE))
 
 
 def nearest(
@@ -74,10 +61,10 @@ def nearest(
     require_memory(24 * count * min(k, X.shape[1]), f"A list of {k} neighbours for each sample")
     found, distances = np.empty((count, min(k, X.shape[1])), np.int64), np.empty(count)
 
-    def keep(span: slice, neighbours: np.ndarray, nearest_distances: np.ndarray) -> None:
-        found[span], distances[span] = neighbours[0], nearest_distances[0]
+    def keep(asked: np.ndarray, neighbours: np.ndarray, nearest_distances: np.ndarray) -> None:
+        found[asked], distances[asked] = neighbours[0], nearest_distances[0]
 
-    _search(X, len(X) - 1, k, queries, groups, keep)
+    _search(X, len(X), k, queries, groups, keep)
     return found, distances
 
 
@@ -121,11 +108,12 @@ class NearestNeighbours(Classifier):
         return votes(samples, nearest(samples.X, self.k, groups=samples.groups)[0])[:, -1]
 
     def hits(self, samples: Samples, kept: Sequence[int], candidates: Sequence[int]) -> np.ndarray:
-        if self.centres is not None:
+        is_lone = not len(kept) and len(samples.codes) >= _FEWEST_SAMPLES_TO_SORT_BY_EACH
+        if self.centres is not None or is_lone:
             return super().hits(samples, kept, candidates)
 
-        def count(span: slice, neighbours: np.ndarray, _: np.ndarray) -> np.ndarray:
-            return (votes(samples, neighbours)[..., -1] == samples.codes[span]).sum(axis=1)
+        def count(asked: np.ndarray, neighbours: np.ndarray, _: np.ndarray) -> np.ndarray:
+            return (votes(samples, neighbours)[..., -1] == samples.codes[asked]).sum(axis=1)
 
         X = samples.X[[*kept, *candidates]]
         return np.sum(_search(X, len(kept), self.k, None, samples.groups, count), axis=0)

@@ -39,6 +39,11 @@ def inlined(function: Callable[..., Any]) -> Any:
     return numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_FLAGS)
 
 
+def uncounted(function: Callable[..., Any]) -> Any:
+    """Compile a subroutine that allocates nothing, so its array views need no reference counts."""
+    return numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_FLAGS)
+
+
 def kernel_input(values: Any, dtype: Any = np.float64) -> np.ndarray:
     """Give the one array flavour that kernels read, so that each compiles once."""
     view = np.asarray(values, dtype, order="C").view()

@@ -26,6 +26,7 @@ Result = TypeVar("Result")
 _SMALLEST_BLOCK = 3e6
 _LARGEST_BLOCK = 5e8
 _USUAL_BLOCKS = 32
+_HELD_BLOCKS = 64
 
 _abandoned: contextvars.ContextVar[threading.Event | None]
 _abandoned = contextvars.ContextVar("abandoned", default=None)
@@ -102,7 +103,9 @@ def sum_blocks(function: Callable[[Item], Any], items: Sequence[Item]) -> Any:
     """Add up the blocks' results in their order."""
     if len(items) == 1:
         return function(items[0])
-    return functools.reduce(operator.iadd, run_blocks(function, items))
+    rounds = (items[start : start + _HELD_BLOCKS] for start in range(0, len(items), _HELD_BLOCKS))
+    results = (result for each in rounds for result in run_blocks(function, each))
+    return functools.reduce(operator.iadd, results)
 
 
 def run_tasks(

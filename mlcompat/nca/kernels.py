@@ -4,9 +4,8 @@ The training rows are stored as panels: ``panels[k, r, lane]`` is feature r of r
 ``k * WIDE + lane``. A tile of five query rows by one panel stays in registers while the loop runs
 over the features.
 
-The objective has three stages: `distances`, `_losses_and_factors`, `add_gradient`. They normally
-run on one group of query rows after another, so no n-by-n array exists. On few, wide rows they run
-on the whole square instead, and the first and last stage then visit each pair only once.
+The objective has three stages: `distances`, `_losses_and_factors`, `add_gradient`. They run on one
+group of query rows after another, so no n-by-n array exists.
 """
 
 import math
@@ -35,6 +34,7 @@ from mlcompat.core.simd import (
 ABSOLUTE, SQUARED, AGREEMENT, TABLE = range(4)
 TILE = 5
 GROUP = 20
+_EVERY_COLUMN = -GROUP  # As a diagonal.
 _CHUNK = 64  # Features at a time: so much of a panel stays in the fastest cache.
 
 
@@ -52,9 +52,9 @@ def _tile_rows(rows: np.ndarray, first: int) -> tuple[int, ...]:
 
 
 @inlined
-def _rows_needed(rows: np.ndarray, panel: int, upper_only: bool) -> int:
-    """Count the query rows that meet a panel; ``upper_only`` is for consecutive rows."""
-    return min(len(rows), (panel + 1) * WIDE - 1 - rows[0]) if upper_only else len(rows)
+def _rows_needed(rows: np.ndarray, panel: int, diagonal: int) -> int:
+    """Count the rows of a group that meet a panel, if row i starts after column diagonal + i."""
+    return min(len(rows), (panel + 1) * WIDE - 1 - diagonal)
 
 
 @inlined
@@ -68,20 +68,20 @@ def _load_tile(pairs: np.ndarray, first: int, column: int) -> tuple[Any, ...]:
     )
 
 
-@kernel
+@subroutine
 def distances(
     panels: np.ndarray,
     scales: np.ndarray,
     queries: np.ndarray,
     rows: np.ndarray,
     pairs: np.ndarray,
-    upper_only: bool,
+    diagonal: int,
 ) -> None:
     """Fill ``pairs`` with the scaled city-block distances from ``queries[rows]``."""
-    for panel in range(len(panels)):
-        column = panel * WIDE
-        for chunk in range(0, len(scales), _CHUNK):
-            for first in range(0, _rows_needed(rows, panel, upper_only), TILE):
+    for chunk in range(0, len(scales), _CHUNK):
+        for panel in range(len(panels)):
+            column = panel * WIDE
+            for first in range(0, _rows_needed(rows, panel, diagonal), TILE):
                 a, b, c, d, e = _tile_rows(rows, first)
                 to_a = to_b = to_c = to_d = to_e = splat(0.0, WIDE)
                 if chunk:
@@ -100,22 +100,25 @@ def distances(
                 store(pairs, (first + 4, column), to_e)
 
 
-@kernel
+@subroutine
 def add_gradient(
     panels: np.ndarray,
     queries: np.ndarray,
     rows: np.ndarray,
     pairs: np.ndarray,
-    upper_only: bool,
+    diagonal: int,
     result: np.ndarray,
 ) -> None:
     """Add to ``result[r]`` each pair's factor times the pair's difference in feature r."""
+    for unused in range(len(rows), -(-len(rows) // TILE) * TILE):
+        for column in range(0, pairs.shape[1], WIDE):
+            store(pairs, (unused, column), splat(0.0, WIDE))
     sums = aligned_rows(queries.shape[1], NARROW)
     for feature in range(len(sums)):
         store(sums, (feature, 0), splat(0.0, NARROW))
-    for panel in range(len(panels)):
-        for chunk in range(0, len(sums), _CHUNK):
-            for first in range(0, _rows_needed(rows, panel, upper_only), TILE):
+    for chunk in range(0, len(sums), _CHUNK):
+        for panel in range(len(panels)):
+            for first in range(0, _rows_needed(rows, panel, diagonal), TILE):
                 a, b, c, d, e = _tile_rows(rows, first)
                 of_a, of_b, of_c, of_d, of_e = _load_tile(pairs, first, panel * WIDE)
                 for r in range(np.uint64(chunk), np.uint64(min(chunk + _CHUNK, len(sums)))):
@@ -148,7 +151,7 @@ def _affinities(pairs: np.ndarray, row: int, count: int) -> float:
 
 
 @inlined
-def _pair_losses(kind: int, epsilon: float, own: float, others: Any) -> Any:
+def pair_losses(kind: int, epsilon: float, own: float, others: Any) -> Any:
     if kind == TABLE:
         return others
     gaps = absolute(others - own)
@@ -180,38 +183,13 @@ def _losses_and_factors(
         source = i if kind == TABLE else 0
         own, expected = targets[source, row], splat(0.0, WIDE)
         for column in range(0, pairs.shape[1], WIDE):
-            losses = _pair_losses(kind, epsilon, own, load(targets, (source, column), WIDE))
+            losses = pair_losses(kind, epsilon, own, load(targets, (source, column), WIDE))
             expected = fma(load(pairs, (i, column), WIDE), losses, expected)
         loss, scale = share * total(expected), share * weights[row]
         summed += weights[row] * loss
         for column in range(0, pairs.shape[1] if with_factors else 0, WIDE):
-            losses = _pair_losses(kind, epsilon, own, load(targets, (source, column), WIDE))
+            losses = pair_losses(kind, epsilon, own, load(targets, (source, column), WIDE))
             store(pairs, (i, column), load(pairs, (i, column), WIDE) * scale * (loss - losses))
-    for i in range(len(rows), -(-len(rows) // TILE) * TILE):
-        for column in range(0, pairs.shape[1], WIDE):
-            store(pairs, (i, column), splat(0.0, WIDE))
-    return summed
-
-
-@kernel
-def square_losses_and_factors(
-    weights: np.ndarray,
-    kind: int,
-    epsilon: float,
-    targets: np.ndarray,
-    rows: np.ndarray,
-    pairs: np.ndarray,
-    with_factors: bool,
-) -> float:
-    """Mirror the upper distances; afterwards fold each pair's two factors into the upper one."""
-    for i in range(np.uint64(len(rows))):
-        for j in range(i):
-            pairs[i, j] = pairs[j, i]
-    summed = _losses_and_factors(weights, kind, epsilon, targets, rows, pairs, with_factors)
-    for i in range(np.uint64(len(rows))):
-        for j in range(i):
-            pairs[j, i] += pairs[i, j]
-            pairs[i, j] = 0
     return summed
 
 
@@ -232,10 +210,10 @@ def loss_and_gradient(
     result = np.zeros(len(scales) + 1)
     for start in range(0, len(rows), GROUP):
         group, own = rows[start : start + GROUP], targets[start if kind == TABLE else 0 :]
-        distances(panels, scales, points, group, pairs, np.bool_(False))
+        distances(panels, scales, points, group, pairs, np.int64(_EVERY_COLUMN))
         result[-1] += _losses_and_factors(weights, kind, epsilon, own, group, pairs, with_gradient)
         if with_gradient:
-            add_gradient(panels, points, group, pairs, np.bool_(False), result)
+            add_gradient(panels, points, group, pairs, np.int64(_EVERY_COLUMN), result)
     return result
 
 
@@ -254,7 +232,7 @@ def neighbour_averages(
     pairs = aligned_rows(min(len(rows) + TILE, GROUP), len(panels) * WIDE)
     for start in range(0, len(rows), GROUP):
         group = rows[start : start + GROUP]
-        distances(panels, scales, queries, group, pairs, np.bool_(False))
+        distances(panels, scales, queries, group, pairs, np.int64(_EVERY_COLUMN))
         for i, row in enumerate(group):
             if leave_out:
                 pairs[i, row] = math.inf

@@ -10,14 +10,12 @@ from mlcompat.core.jit import kernel_input
 from mlcompat.core.pool import cut, run_blocks, sum_blocks
 from mlcompat.core.simd import WIDE, aligned_zeros, padded
 from mlcompat.data.arrays import real_array
-from mlcompat.nca import kernels
+from mlcompat.nca import kernels, pair_kernels
 
 _KINDS = {"mse": kernels.SQUARED, "classiferror": kernels.AGREEMENT}
 _WORK_PER_PAIR = 20  # Beside the work per feature.
 _WORK_PER_USER_PAIR = 200
-# Visiting each pair once pays where the features outweigh the cost of mirroring an n-by-n array.
-_LARGEST_SQUARE = 2048
-_NARROWEST_SQUARE = 64
+_LARGEST_CACHE = 256  # Megabytes; the gain from more is not worth the memory.
 _JUDGED_ROWS = 1000
 
 
@@ -77,31 +75,66 @@ class UserLosses:
         return losses.reshape(shape)
 
 
+class AllPairs:
+    """The sums of the objective over all rows, for a symmetric loss; see `pair_kernels`."""
+
+    def __init__(
+        self, data: tuple[np.ndarray, ...], loss: tuple[Any, ...], work: float, megabytes: float
+    ) -> None:
+        points, width = data[1], len(data[0]) * WIDE
+        self._constants = data, loss
+        # The distance of any two near rows will do as the shift.
+        nearest = 1 + np.abs(points[1:_JUDGED_ROWS] - points[0]).sum(axis=1).argmin()
+        self._near_gaps = np.abs(points[nearest] - points[0])
+        rows = kernel_input(np.arange(len(points)), np.int64)
+        blocks = [rows[span] for span in cut(len(rows), work / 4, kernels.GROUP)]
+        sizes = [kernels.GROUP * pair_kernels.strips_of(each, width)[:, 2].sum() for each in blocks]
+        is_cached = 8 * sum(sizes) <= 1e6 * min(megabytes, _LARGEST_CACHE)
+        caches = [aligned_zeros(size * is_cached) for size in sizes]
+        self._blocks = list(zip(blocks, caches, strict=True))
+
+    def sums(
+        self, scales: np.ndarray, weights: np.ndarray, with_gradient: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Give the gradient in ``scales`` and the loss, then the rows that they leave out."""
+        constants = *self._constants, scales, np.einsum("i,i", scales, self._near_gaps)
+        rows = sum_blocks(lambda block: pair_kernels.row_sums(*constants, *block), self._blocks)
+        unsafe = np.empty(len(weights), np.int64)
+        loss, count = pair_kernels.normalize(rows, weights, unsafe)
+        if with_gradient and count < len(weights):
+            sums = sum_blocks(
+                lambda block: pair_kernels.gradient_sums(*constants, *block, rows), self._blocks
+            )
+        else:
+            sums = np.zeros(len(scales) + 1)
+        sums[-1] = loss
+        return sums, unsafe[:count]
+
+
 class NcaObjective:
     """The mean leave-one-out loss plus the ridge penalty, as the solvers call it."""
 
     def __init__(self, problem: Problem, parameters: Any) -> None:
         self._problem = problem
         self.penalty, self.length_scale = parameters["Lambda"], parameters["LengthScale"]
-        self.all_rows = kernel_input(np.arange(len(problem.points)), np.int64)
-        loss = parameters["LossFunction"]
-        work = 2 * problem.points.shape[1] + _WORK_PER_PAIR
+        loss, count = parameters["LossFunction"], len(problem.points)
+        epsilon = parameters["Epsilon"] if loss == "epsiloninsensitive" else 0.0
+        self._data = pack(problem.points), kernel_input(problem.points)
+        self._weights = kernel_input(problem.weights)
+        self._work_per_row = count * (2 * problem.points.shape[1] + _WORK_PER_PAIR)
+        self._all_pairs = None
         self._targets: Callable[[np.ndarray], np.ndarray]
         if callable(loss):
             losses = UserLosses(loss, problem.responses, parameters["CacheSize"])
-            kind, self._targets = kernels.TABLE, lambda rows: padded(losses(rows))
-            work += _WORK_PER_USER_PAIR
-        else:
-            targets = padded(problem.targets[None])
-            kind, self._targets = _KINDS.get(loss, kernels.ABSOLUTE), lambda rows: targets
-        self._work_per_row = len(problem.points) * work
-        epsilon = parameters["Epsilon"] if loss == "epsiloninsensitive" else 0.0
-        self._data = pack(problem.points), kernel_input(problem.points)
-        self._loss = kernel_input(problem.weights), kind, epsilon
-        count, width = problem.points.shape
-        self._square = None
-        if 1 < count <= _LARGEST_SQUARE and width >= max(_NARROWEST_SQUARE, count // 8):
-            self._square = aligned_zeros(count + kernels.TILE, len(self._data[0]) * WIDE)
+            self._loss, self._targets = (kernels.TABLE, epsilon), lambda rows: padded(losses(rows))
+            self._work_per_row += count * _WORK_PER_USER_PAIR
+            return
+        targets = padded(problem.targets[None])
+        self._loss = _KINDS.get(loss, kernels.ABSOLUTE), epsilon
+        self._targets = lambda rows: targets
+        if parameters["Solver"] == "lbfgs" and count > 1:
+            sizes = self._work_per_row, parameters["CacheSize"]
+            self._all_pairs = AllPairs(self._data, (*self._loss, targets), *sizes)
 
     def __call__(
         self,
@@ -110,14 +143,17 @@ class NcaObjective:
         rows: np.ndarray | None = None,
         divisor: int = 0,
     ) -> float:
-        scales = kernels.distance_scales(point, self.length_scale)
-        if len(self.all_rows) == 1:  # A lone row has no neighbour, and so no loss.
+        scales, count = kernels.distance_scales(point, self.length_scale), len(self._weights)
+        if count == 1:  # A lone row has no neighbour, and so no loss.
             sums = np.zeros(len(point) + 1)
-        elif rows is None and self._square is not None:
-            sums = self._over_square(scales, self._square)
+        elif rows is None and self._all_pairs:
+            sums, rest = self._all_pairs.sums(scales, self._weights, gradient is not None)
+            if len(rest):
+                sums += self._by_groups(scales, kernel_input(rest, np.int64), gradient)
         else:
-            sums = self._by_groups(scales, self.all_rows if rows is None else rows, gradient)
-        factors = divisor or len(self.all_rows), self.length_scale, self.penalty
+            rows = kernel_input(np.arange(count), np.int64) if rows is None else rows
+            sums = self._by_groups(scales, rows, gradient)
+        factors = divisor or count, self.length_scale, self.penalty
         return kernels.penalize(point, sums, *factors, sums if gradient is None else gradient)
 
     def overshot(self, start: np.ndarray, end: np.ndarray) -> bool:
@@ -141,28 +177,9 @@ class NcaObjective:
     def _by_groups(self, scales: np.ndarray, rows: np.ndarray, gradient: Any) -> np.ndarray:
         def block(span: slice) -> np.ndarray:
             arguments = self._targets(rows[span]), rows[span], scales, gradient is not None
-            return kernels.loss_and_gradient(*self._data, *self._loss, *arguments)
+            return kernels.loss_and_gradient(*self._data, self._weights, *self._loss, *arguments)
 
         return sum_blocks(block, cut(len(rows), self._work_per_row, kernels.GROUP))
-
-    def _over_square(self, scales: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-        (panels, points), rows = self._data, self.all_rows
-
-        def distances(span: slice) -> None:
-            kernels.distances(panels, scales, points, rows[span], pairs[span.start :], True)
-
-        def gradient(span: slice) -> np.ndarray:
-            sums = np.zeros(len(scales) + 1)
-            kernels.add_gradient(panels, points, rows[span], pairs[span.start :], True, sums)
-            return sums
-
-        spans = cut(len(rows), self._work_per_row / 4, kernels.GROUP)
-        run_blocks(distances, spans)
-        targets = self._targets(rows)
-        loss = kernels.square_losses_and_factors(*self._loss, targets, rows, pairs, True)
-        sums = sum_blocks(gradient, spans)
-        sums[-1] = loss
-        return sums
 
 
 class Neighbours:

@@ -44,7 +44,7 @@ class SolverOptions(TypedDict, total=False):
     Solver: Annotated[str | None, Option(None, _SOLVER, "'lbfgs' up to 1000 rows, else 'sgd'.")]
     Verbose: Annotated[int, Option(0, VERBOSITY, "Print the solver's log.")]
     CacheSize: Annotated[
-        float, Option(1000.0, POSITIVE, "Megabytes for the pair losses of a user's function.")
+        float, Option(1000.0, POSITIVE, "Megabytes in which to keep values of pairs.")
     ]
     IterationLimit: Annotated[
         int | None, Option(None, COUNT, "Iterations or mini-batches; 10000 for 'sgd', else 1000.")

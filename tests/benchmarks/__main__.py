@@ -11,10 +11,10 @@ SUITES = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).pare
 
 
 def duration(seconds):
-    for unit, scale in (("s", 1), ("ms", 1e-3)):
+    for unit, scale in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
         if seconds >= scale:
-            return f"{seconds / scale:.3g} {unit}"
-    return f"{seconds * 1e6:.3g} µs"
+            return f"{float(format(seconds / scale, '.3g')):g} {unit}"
+    return f"{seconds * 1e9:.3g} ns"
 
 
 def line(row):

@@ -64,7 +64,7 @@ def test_priors_share_out_the_weight():
 )
 def test_a_users_loss_gets_vectors_shaped_like_the_response(response, function):
     weights = ml.fsrnca(X, response, LossFunction=function).FeatureWeights
-    assert np.array_equal(weights, ml.fsrnca(X, y).FeatureWeights)
+    assert weights == pytest.approx(ml.fsrnca(X, y).FeatureWeights, abs=1e-9)
     with pytest.raises(ml.OptionError, match="LossFunction must turn"):
         ml.fsrnca(X, y, LossFunction=lambda a, b: a - b)
 

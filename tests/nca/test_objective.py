@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import mlcompat as ml
+from mlcompat.core.jit import kernel_input
 from mlcompat.nca.objective import NcaObjective, Problem
 from tests.helpers import ROOT, central_differences, run_python
 from tests.nca import naive
@@ -25,19 +26,22 @@ PAIR_LOSSES = {
 
 def make(n, p, loss, cache=1000, offset=0):
     source = np.random.default_rng(n + p)
-    X = source.normal(size=(n, p)) + offset * (np.arange(n) % 2)[:, None]
+    X = source.normal(size=(n, p)) + np.reshape(offset, (-1, 1))
     y, row_weights = source.integers(0, 5, n), source.uniform(0.5, 2, n)
     options = {"Lambda": 0.02, "LengthScale": 1.7, "Epsilon": 1.5, "CacheSize": cache}
-    objective = NcaObjective(Problem(X, y, row_weights, y), options | {"LossFunction": loss})
+    objective = NcaObjective(
+        Problem(X, y, row_weights, y), options | {"LossFunction": loss, "Solver": "lbfgs"}
+    )
     point = source.normal(size=p) * 2 / p**0.3
     pair_losses = PAIR_LOSSES[loss](np.subtract.outer(y, y))
     return objective, point, naive.objective(point, X, pair_losses, row_weights, 0.02, 1.7)
 
 
 def assert_matches_twin(objective, point, expected):
-    gradient = np.empty_like(point)
-    assert objective(point, gradient) == pytest.approx(expected[0], rel=1e-13)
-    np.testing.assert_allclose(gradient, expected[1], rtol=1e-11, atol=1e-14)
+    gradient, every_row = np.empty_like(point), kernel_input(range(len(objective._weights)), int)
+    for rows in (None, every_row):  # By pairs, and by rows as for a mini-batch.
+        assert objective(point, gradient, rows) == pytest.approx(expected[0], rel=1e-13)
+        np.testing.assert_allclose(gradient, expected[1], rtol=1e-11, atol=1e-14)
 
 
 @pytest.mark.parametrize("p", [1, 5, 33, 130])
@@ -56,15 +60,27 @@ def test_every_loss_matches_the_twin_and_finite_differences(loss, p):
 
 
 def test_far_apart_clusters_lose_no_digits():
-    assert_matches_twin(*make(40, 5, "mse", offset=1e12))
+    assert_matches_twin(*make(40, 5, "mse", offset=[0, 1e12] * 20))
 
 
-def test_cache_size_changes_no_bit():
-    (cached, point, _), (uncached, _, _) = (
-        make(300, 4, lopsided),
-        make(300, 4, lopsided, cache=0.01),
-    )
-    assert cached(point, None) == uncached(point, None)
+@pytest.mark.parametrize("outliers", [[0], [7], [3, 39], range(0, 40, 2)])
+@pytest.mark.parametrize("distance", [30, 100, 1e4])
+def test_rows_far_from_all_others_count_in_full(outliers, distance):
+    offset = distance * np.isin(range(40), outliers) * np.arange(1, 41)
+    objective, point, expected = make(40, 3, "mad", offset=offset)
+    gradient = np.empty(3)
+    # A distance of 1e6 is itself only known to 1e-10.
+    assert objective(point, gradient) == pytest.approx(expected[0], rel=1e-9)
+    np.testing.assert_allclose(gradient, expected[1], rtol=1e-7)
+
+
+@pytest.mark.parametrize("loss", ["mad", lopsided])
+def test_cache_size_changes_no_bit(loss):
+    results = []
+    for cache in (1000, 0.01):
+        (objective, point, _), gradient = make(700, 4, loss, cache), np.empty(4)
+        results.append([objective(point, gradient), *gradient])
+    assert results[0] == results[1]
 
 
 def test_far_apart_rows_do_not_underflow():
