@@ -196,10 +196,8 @@ def _search_tile(
             store(rankings, (member, rank, 0), splat(math.inf, _RANK_WIDTH))
     keys = query_tags[KEY, first : first + members]
     low = high = np.int64(query_tags[START, first]) // WIDE * WIDE
-    is_upward = np.bool_(False)
-    while True:
-        is_upward = not is_upward
-        run = _next_run(tags, keys, limits, low, high, is_upward)
+    for turn in range(tags.shape[1]):
+        run = _next_run(tags, keys, limits, low, high, turn % 2 == 0)
         if run[0] == run[1]:
             return
         low, high = min(low, run[0]), max(high, run[1])

@@ -87,12 +87,16 @@ def require_length(values: Any, length: int, name: str, per: str = "row of X") -
         raise DataError(f"{name} must have one value per {per} ({length}); got {len(values)}.")
 
 
+def is_tame(values: np.ndarray) -> bool:
+    """Rule out NaN, Inf and huge numbers in one pass. False calls only for a closer look."""
+    flat = values.ravel("K")
+    return bool(np.einsum("i,i", flat, flat) <= LARGEST_MAGNITUDE**2)
+
+
 def require_moderate(values: np.ndarray, name: str) -> None:
     """Refuse Inf, and numbers whose squares overflow. NaN passes."""
-    high = np.fmax.reduce(values, axis=None, initial=0)
-    low = np.fmin.reduce(values, axis=None, initial=0)
-    if max(high, -low) > LARGEST_MAGNITUDE:
-        place = np.argwhere(np.abs(values) > LARGEST_MAGNITUDE)[0]
+    if not is_tame(values) and (is_huge := np.abs(values) > LARGEST_MAGNITUDE).any():
+        place = np.unravel_index(is_huge.argmax(), values.shape)
         where = ", column ".join(str(index + 1) for index in place)
         raise DataError(
             f"{name} holds {values[tuple(place)]:g} in row {where}; values must be finite and "

@@ -68,17 +68,33 @@ def group(labels: Any, by_appearance: bool = False) -> Groups:
 
     ``by_appearance`` orders text by first appearance instead, as MATLAB's ``grp2idx`` does.
     """
-    present = has_label(labels)
-    codes = np.full(len(labels), MISSING)
     if is_categorical(labels):
-        used, codes[present] = np.unique(labels.codes[present], return_inverse=True)
-        return Groups(codes, read_labels(labels.categories[used].tolist(), "A categorical"))
-    levels, first, inverse = np.unique(labels[present], return_index=True, return_inverse=True)
-    if by_appearance and levels.dtype.kind == "U":
-        order = np.argsort(first)
-        levels, inverse = levels[order], np.argsort(order)[inverse]
-    codes[present] = inverse
-    return Groups(codes, levels)
+        codes, used = group(np.where(labels.codes == MISSING, np.nan, labels.codes))
+        return Groups(
+            codes, read_labels(labels.categories[used.astype(int)].tolist(), "Categories")
+        )
+    if not (present := has_label(labels)).all():
+        codes = np.full(len(labels), MISSING)
+        codes[present], levels = group(labels[present], by_appearance)
+        return Groups(codes, levels)
+    if labels.dtype.kind != "U":
+        return _counted(labels) or Groups(*np.unique(labels, return_inverse=True)[::-1])
+    levels, first, codes = np.unique(labels, return_index=True, return_inverse=True)
+    order = np.argsort(first) if by_appearance else np.arange(len(levels))
+    return Groups(np.argsort(order)[codes], levels[order])
+
+
+def _counted(labels: np.ndarray) -> Groups | None:
+    """Group small whole numbers, as most labels are, without sorting them."""
+    if not len(labels) or not -len(labels) < (low := labels.min()) <= labels.max() < len(labels):
+        return None
+    offsets = labels.astype(int)
+    if labels.dtype.kind == "f" and (offsets != labels).any():
+        return None
+    offsets -= int(low)
+    occurs = np.bincount(offsets) > 0
+    levels = (occurs.nonzero()[0] + int(low)).astype(labels.dtype)
+    return Groups(offsets if occurs.all() else (occurs.cumsum() - 1)[offsets], levels)
 
 
 def codes_among(levels: np.ndarray, labels: Any, name: str) -> np.ndarray:

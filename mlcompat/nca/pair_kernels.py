@@ -23,7 +23,7 @@ _STRIP_WIDTH = 512
 
 @kernel
 def strips_of(rows: np.ndarray, width: int) -> np.ndarray:
-    """List each strip's start in ``rows``, its first column, its width, and its place in a cache."""
+    """List each strip's start in ``rows``, first column, width, and place in a cache."""
     strips = np.empty((-(-len(rows) // GROUP) * (width // _STRIP_WIDTH + 1), 4), np.int64)
     count = used = 0
     for edge in range(rows[0] // WIDE * WIDE, width, _STRIP_WIDTH):

@@ -37,16 +37,20 @@ class _Reference:
         self.values, self.units, self.tolerance = values, units, tolerance
         self.is_text = values.dtype.kind == "U"
         if not self.is_text:
-            size = np.where(np.isfinite(values), np.abs(values), 0)
-            rounding = units / 2 + 4 * np.spacing(size)
-            self.slack = np.where(units, rounding, tolerance.absolute + tolerance.relative * size)
+            self.size = np.abs(values)
+            self.size[~np.isfinite(values)] = 0
+            self.slack = tolerance.relative * self.size + tolerance.absolute
+            if units.any():
+                self.slack = np.where(units, units / 2 + 4 * np.spacing(self.size), self.slack)
 
     def errors(self, ours: np.ndarray) -> np.ndarray:
         if self.is_text:
             return np.where(ours == self.values, 0, np.inf)
-        is_same = (ours == self.values) | (np.isnan(ours) & np.isnan(self.values))
-        errors = np.where(is_same, 0, np.abs(ours - self.values))
-        return np.where(np.isnan(errors), np.inf, errors)
+        errors = np.abs(ours - self.values)
+        if (odd := np.isnan(errors)).any():
+            a, b = ours[odd], self.values[odd]
+            errors[odd] = np.where((a == b) | (np.isnan(a) & np.isnan(b)), 0, np.inf)
+        return errors
 
     def matches(self, ours: np.ndarray) -> bool:
         if ours.shape != self.values.shape:
@@ -55,14 +59,17 @@ class _Reference:
 
     def digits(self, errors: np.ndarray) -> int:
         """Count the significant digits of the least exact element. Zeros that pass do not count."""
-        size, passes = np.abs(self.values), errors <= self.slack
-        agreed = np.where(errors == 0, ALL_DIGITS, np.floor(-np.log10(errors / size)))
-        printed = np.floor(np.log10(size / self.units) + 1e-9) + 1
-        digits = np.where(
-            self.units > 0, np.where(passes, printed, np.minimum(agreed, printed - 1)), agreed
-        )
-        counted = np.nan_to_num(digits[~passes | (size > self.slack)], nan=0)
-        return int(np.clip(counted.min(initial=ALL_DIGITS), 0, ALL_DIGITS))
+        passes = errors <= self.slack
+        counted, shares = ~passes | (self.size > self.slack), errors / self.size
+        if self.units.any():
+            printed = np.floor(np.log10(self.size / self.units) + 1e-9) + 1
+            agreed = np.where(passes, printed, np.minimum(-np.log10(shares), printed - 1))
+            fewest = np.where(self.units, agreed, -np.log10(shares)).min(
+                where=counted, initial=ALL_DIGITS
+            )
+        else:
+            fewest = -np.log10(shares.max(where=counted, initial=0))
+        return int(min(fewest, ALL_DIGITS)) if fewest > 0 else 0
 
 
 def compare(
@@ -81,11 +88,14 @@ def compare(
             worst = f"size: MATLAB {sizes[0]}, Python {sizes[1]}"
             return Comparison(name, DIFFERS, None, worst, _cause(reference, ours))
         errors = reference.errors(ours)
-        excess = errors if reference.is_text else np.nan_to_num(errors / reference.slack, nan=0)
-        digits = None if reference.is_text else reference.digits(errors)
-        place = np.unravel_index(excess.argmax(), excess.shape)
-        worst = _element(place, theirs, ours) if errors.any() else ""
-        if reference.matches(ours):
+        if not errors.any() and not units.any():
+            return Comparison(name, MATCH, None if reference.is_text else ALL_DIGITS)
+        digits, slack = (
+            (None, 0.5) if reference.is_text else (reference.digits(errors), reference.slack)
+        )
+        place = np.unravel_index(np.fmax(errors / slack, 0).argmax(), errors.shape)
+        worst = _element(place, theirs, ours) if errors[place] else ""
+        if (errors <= slack).all():
             return Comparison(name, MATCH, digits, worst)
         return Comparison(name, DIFFERS, digits, worst, _cause(reference, ours))
 

@@ -186,7 +186,7 @@ def _judge(name: str, theirs: Any, ours: Any, tolerance: Tolerance) -> Compariso
     except DataError:
         kinds = [type(each).__name__.replace("Printed", "numbers") for each in (theirs, ours)]
         return Comparison(name, DIFFERS, cause=f"cannot compare {kinds[0]} with {kinds[1]}")
-    units = np.zeros(arrays[0].shape)
+    units = np.zeros(arrays[0].shape, bool)
     for side in (theirs, ours):
         if isinstance(side, Printed) and side.units.squeeze().shape == units.squeeze().shape:
             units = np.maximum(units, side.units.reshape(units.shape))

@@ -169,15 +169,14 @@ def _scratch(layers: np.ndarray) -> np.ndarray:
 
 @subroutine
 def _forward(
-    layers: np.ndarray, parameters: np.ndarray, X: np.ndarray, start: int, units: np.ndarray
+    layers: np.ndarray, parameters: np.ndarray, block: np.ndarray, units: np.ndarray
 ) -> int:
-    """Run the block of rows from ``start``; give its width, padded to whole vectors."""
-    count = min(BLOCK, len(X) - start)
-    width = -(-count // WIDE) * WIDE
-    for feature in range(np.uint64(X.shape[1])):
+    """Run a block of rows; give its width, padded to whole vectors."""
+    width = -(-len(block) // WIDE) * WIDE
+    for feature in range(np.uint64(block.shape[1])):
         store(units, (feature, width - WIDE), splat(0.0, WIDE))
-        for row in range(np.uint64(count)):
-            units[feature, row] = X[np.uint64(start) + row, feature]
+        for row in range(np.uint64(len(block))):
+            units[feature, row] = block[row, feature]
     for layer in range(len(layers)):
         outputs, target = layers[layer, OUTPUTS], layers[layer, TARGET]
         source = layers[layer, SOURCE], layers[layer, INPUTS] + 1
@@ -216,12 +215,21 @@ def _backward(
 
 
 @kernel
-def forward(layers: np.ndarray, parameters: np.ndarray, X: np.ndarray, out: np.ndarray) -> None:
-    units = _scratch(layers)
-    for start in range(0, len(X), BLOCK):
-        _forward(layers, parameters, X, start, units)
+def forward(
+    layers: np.ndarray,
+    parameters: np.ndarray,
+    stored: np.ndarray,
+    is_transposed: bool,
+    first: int,
+    out: np.ndarray,
+) -> None:
+    """Predict rows from ``first`` on. Tables are stored by column, and need no copy this way."""
+    units, X = _scratch(layers), stored.T if is_transposed else stored
+    for start in range(0, len(out), BLOCK):
+        count = min(BLOCK, len(out) - start)
+        _forward(layers, parameters, X[first + start : first + start + count, :], units)
         for output in range(out.shape[1]):
-            for row in range(min(BLOCK, len(X) - start)):
+            for row in range(count):
                 out[start + row, output] = units[layers[-1, TARGET] + output, row]
 
 
@@ -250,7 +258,7 @@ def loss_and_gradient(
     outputs, target = layers[-1, OUTPUTS], layers[-1, TARGET]
     losses = splat(0.0, WIDE)
     for start in range(0, len(X), BLOCK):
-        width = _forward(layers, parameters, X, start, units)
+        width = _forward(layers, parameters, X[start : start + BLOCK], units)
         for output in range(outputs):
             for column in range(0, width, WIDE):
                 fitted = load(units, (target + output, column), WIDE)

@@ -38,12 +38,13 @@ class Network:
             yield both[:-1].T, both[-1]
 
     def outputs(self, parameters: np.ndarray, X: np.ndarray) -> np.ndarray:
-        X, parameters = kernel_input(X), np.array(parameters)
+        is_transposed, parameters = not X.flags.c_contiguous, np.array(parameters)
+        inputs = parameters, kernel_input(X.T if is_transposed else X), is_transposed
         if parameters.shape != (self.size,) or X.shape[1] != self.layers[0, kernels.INPUTS]:
             raise DataError("The model is damaged: its parameters do not fit its layer sizes.")
         out = np.empty((len(X), self.layers[-1, kernels.OUTPUTS]))
         run_blocks(
-            lambda span: kernels.forward(self.layers, parameters, X[span], out[span]),
+            lambda span: kernels.forward(self.layers, *inputs, span.start, out[span]),
             cut(len(X), self.work_per_row, kernels.BLOCK),
         )
         return out

@@ -16,6 +16,7 @@ from mlcompat.data.arrays import (
     as_array,
     flatten,
     is_table,
+    is_tame,
     real_array,
     real_vector,
     require_length,
@@ -68,10 +69,10 @@ def read_input(value: Any, name: str, features: int | None = None) -> np.ndarray
     if features not in (None, len(X)):
         hint = " It looks transposed." if X.shape[1] == features else ""
         raise DataError(f"{name} must have {features} features as its rows; got {X.shape}.{hint}")
-    if np.isnan(X).any():
-        feature, sample = np.argwhere(np.isnan(X))[0] + 1
-        raise DataError(f"{name} holds NaN, first in feature {feature} of sample {sample}.")
-    require_moderate(X, name)
+    if not is_tame(X):
+        require_moderate(X, name)
+        for feature, sample in np.argwhere(np.isnan(X))[:1] + 1:
+            raise DataError(f"{name} holds NaN, first in feature {feature} of sample {sample}.")
     return np.ascontiguousarray(X)
 
 

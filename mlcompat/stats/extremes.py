@@ -1,5 +1,6 @@
 """``maxk`` and ``mink``, in which equal values keep their order."""
 
+import math
 from typing import Annotated, Any, TypedDict, Unpack
 
 import numpy as np
@@ -82,15 +83,20 @@ def _first(A: Data, k: int, dim: int | None, sign: int, method: str) -> tuple[An
     k = integer(0).check("k", k)
     dim = None if dim is None else ONE_DIMENSION.check("dim", dim)
     values, (axis,) = working_axes(real_array(A, "A"), dim)
-    keys = sign * (np.abs(values) if method == "abs" else values)
-    if values.size == values.shape[axis]:
-        values, keys = values.ravel(), keys.ravel()
-        # Only values that can be among the first k need sorting.
-        limit = np.partition(keys, k)[k] if k < len(keys) else np.nan
-        hopeful = np.flatnonzero(~(keys > limit))
-        order = hopeful[np.argsort(keys[hopeful], kind="stable")[:k]]
-        return values[order], order + 1
-    order = np.argsort(keys, axis, kind="stable").take(range(min(k, values.shape[axis])), axis)
-    chosen = np.take_along_axis(values, order, axis)
-    is_vector = chosen.size == max(chosen.shape)
+    lines = values.swapaxes(axis, -1)
+    count, k = math.prod(lines.shape[:-1]), min(k, lines.shape[-1])
+    keys = np.multiply(np.abs(lines) if method == "abs" else lines, sign, order="C")
+    order = _smallest(keys.reshape(count, lines.shape[-1]), k).reshape(*lines.shape[:-1], k)
+    order = order.swapaxes(axis, -1)
+    chosen = values[order] if values.ndim == 1 else np.take_along_axis(values, order, axis)
+    is_vector = count == 1 or chosen.size == max(chosen.shape)
     return (chosen.ravel(), order.ravel() + 1) if is_vector else (chosen, order + 1)
+
+
+def _smallest(keys: np.ndarray, k: int) -> np.ndarray:
+    """Give the positions of each row's k smallest keys; of a long row, sort only those near."""
+    if keys.shape[1] < 1000 + 4 * k:
+        return keys.argsort(kind="stable")[:, :k]
+    rows, columns = np.nonzero(~(keys > np.partition(keys, k)[:, k, None]))
+    order = np.lexsort((keys[rows, columns], rows))
+    return columns[order[rows.searchsorted(np.arange(len(keys)))[:, None] + np.arange(k)]]

@@ -36,7 +36,7 @@ def fill_normals(
     words: np.ndarray, table: np.ndarray, values: np.ndarray, done: int
 ) -> tuple[int, int]:
     """Fill ``values[done:]`` while the raw words last; count the values done and the words used."""
-    used = 0
+    used, words = 0, words.view(np.int64)
     while done < len(values) and used + 2 <= len(words):
         layer = np.int64(words[used + 1] >> 24) + 1
         bits = (words[used] >> 3) * 2.0**24 + (words[used + 1] & 0xFFFFFF)

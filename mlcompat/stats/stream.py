@@ -18,7 +18,8 @@ class Stream:
     """A sequence of draws. Indices that it returns count from 0."""
 
     def __init__(self, seed: int = 0) -> None:
-        self._source = np.random.RandomState(0)
+        self._bits = np.random.MT19937(0)
+        self._source = np.random.RandomState(self._bits)
         self.reseed(seed)
 
     def reseed(self, seed: int) -> None:
@@ -52,11 +53,11 @@ class Stream:
 
     def normals(self, count: int) -> np.ndarray:
         values = np.empty(count)
-        done, unused = 0, np.empty(0, np.uint32)
+        done, unused = 0, np.empty(0, np.uint64)
         while done < count:
             # Each missing value takes at least two more words, so none is drawn in vain.
-            fresh = 2 * min(count - done, _NORMALS_AT_ONCE)
-            words = np.concatenate((unused, self._source.randint(2**32, size=fresh, dtype="u4")))
+            fresh = self._bits.random_raw(2 * min(count - done, _NORMALS_AT_ONCE))
+            words = np.concatenate((unused, fresh)) if len(unused) else fresh
             done, used = fill_normals(words, ziggurat(), values, done)
             unused = words[used:]
         return values
@@ -76,7 +77,8 @@ class Stream:
             return self.permutation(population)[:count]
         chosen = np.empty(0, np.int64)
         while len(chosen) < count:
-            chosen = np.union1d(chosen, self.integers(population, count - len(chosen)))
+            drawn = np.sort(np.append(chosen, self.integers(population, count - len(chosen))))
+            chosen = drawn[np.append(True, drawn[1:] != drawn[:-1])]
         return chosen[self.permutation(count)]
 
 

@@ -54,7 +54,8 @@ def _at_most(fold_count: int, available: int, unit: str = "rows") -> int:
 def _stratified(codes: np.ndarray, fold_count: int) -> np.ndarray:
     if np.bincount(codes).min() < fold_count:
         warn("A class has fewer rows than there are folds, so some test sets lack it.")
-    order = np.lexsort((current_stream().uniforms(len(codes)), codes))
+    shuffled = current_stream().permutation(len(codes))
+    order = shuffled[codes.astype(np.min_scalar_type(codes.max()))[shuffled].argsort(kind="stable")]
     folds = np.empty(len(codes), int)
     folds[order] = 1 + np.arange(1, len(codes) + 1) % fold_count
     return folds
