@@ -8,22 +8,14 @@ from mlcompat.core.objects import MatlabObject
 from mlcompat.validation.resampling import crossval_function
 
 
-def _owners(method: str) -> list[type]:
-    """List our public classes that have a method."""
-    return [
-        kind
-        for kind in MatlabObject.classes.values()
-        if kind.__name__.startswith(("Compact", "Feature", "Regression", "cvpartition"))
-        and callable(getattr(kind, method, None))
-    ]
-
-
 def _as_function(method: str, example: str) -> Callable[..., Any]:
     def call(model: Any, /, *arguments: Any, **options: Any) -> Any:
         if not (isinstance(model, MatlabObject) and callable(getattr(model, method, None))):
-            kinds = ", ".join(kind.__name__ for kind in _owners(method))
             got = type(model).__name__ if isinstance(model, MatlabObject) else given(model)
-            raise OptionError(f"The first argument of {method} must be one of {kinds}; got {got}.")
+            raise OptionError(
+                f"The first argument of {method} must be a model or cvpartition that has the "
+                f"method {method}; got {got}."
+            )
         return getattr(model, method)(*arguments, **options)
 
     call.__name__ = call.__qualname__ = method

@@ -78,11 +78,6 @@ class MatlabObject:
     ``type(x).from_fields(vars(x))`` equals ``x``, which is how objects are pickled and saved.
     """
 
-    classes: ClassVar[dict[str, type["MatlabObject"]]] = {}
-
-    def __init_subclass__(cls) -> None:
-        MatlabObject.classes.setdefault(cls.__name__, cls)
-
     def __init__(self, **fields: Any) -> None:
         self.__setstate__(fields)
 

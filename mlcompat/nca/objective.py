@@ -179,7 +179,7 @@ class NcaObjective:
             arguments = self._targets(rows[span]), rows[span], scales, gradient is not None
             return kernels.loss_and_gradient(*self._data, self._weights, *self._loss, *arguments)
 
-        return sum_blocks(block, cut(len(rows), self._work_per_row, kernels.GROUP))
+        return sum_blocks(block, cut(len(rows), self._work_per_row, kernels.TILE))
 
 
 class Neighbours:

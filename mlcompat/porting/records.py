@@ -14,6 +14,7 @@ import numpy as np
 from mlcompat.core.objects import MatlabObject
 from mlcompat.data.arrays import is_missing, is_table
 from mlcompat.data.labels import is_categorical
+from mlcompat.porting.classes import STORED_CLASSES
 
 CLASS, VERSION, TYPES = "mlcompat_class", "mlcompat_version", "mlcompat_types"
 FORMAT_VERSION = 1
@@ -21,7 +22,7 @@ _SCALARS = {"bool": bool, "int": int, "float": float, "str": str}
 
 
 def is_record(value: Any) -> bool:
-    return isinstance(value, MatlabObject) or is_table(value) or is_categorical(value)
+    return type(value) in STORED_CLASSES.values() or is_table(value) or is_categorical(value)
 
 
 def to_record(value: Any) -> dict[str, Any]:
@@ -52,9 +53,8 @@ def restore(record: Mapping[str, Any]) -> Any:
             )
         table = pd.DataFrame(dict(enumerate(fields["Columns"])), index=fields["RowNames"])
         return table.set_axis(fields["VariableNames"], axis=1)
-    if name not in MatlabObject.classes:
+    if (kind := STORED_CLASSES.get(name)) is None:
         raise ValueError("mlcompat has no such class")
-    kind = MatlabObject.classes[name]
     if mismatch := set(fields) ^ _field_names(kind):
         raise ValueError(f"the fields {sorted(mismatch)} are missing or unknown")
     return kind.from_fields(fields)

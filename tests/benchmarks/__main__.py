@@ -22,7 +22,7 @@ def line(row):
         return f"| {row.workload} | {duration(row.ours)} | | | | |"
     ratio = row.peer / row.ours
     shown = f"{ratio:.3g}" if ratio < 100 else f"{ratio:.0f}"
-    target = f"{row.target:.3g}x" + ("" if ratio >= row.target else ", **missed**")
+    target = f"{row.target:.3g}x" + ", **missed**" * (ratio < row.target) if row.target else ""
     cells = (row.workload, duration(row.ours), row.peer_name, duration(row.peer), shown + "x")
     return f"| {' | '.join(cells)} | {target} |"
 

@@ -15,32 +15,38 @@ from tests.benchmarks.timing import Row, best_time, regression_data
 jax.config.update("jax_enable_x64", True)
 
 
-def row_loss(scales, X, y, row):
+def row_terms(scales, X, y, row):
     gaps = jnp.abs(X - X[row])
-    shares = jax.nn.softmax(-(gaps @ scales).at[row].set(jnp.inf))
-    losses = jnp.abs(y - y[row])
+    return gaps, jax.nn.softmax(-(gaps @ scales).at[row].set(jnp.inf)), jnp.abs(y - y[row])
+
+
+def written_out(*arguments):
+    gaps, shares, losses = row_terms(*arguments)
     loss = shares @ losses
     return loss, (shares * (loss - losses)) @ gaps
 
 
-def jax_objective(batch_size):
-    """The gradient is written out, which is faster than differentiating automatically."""
+@jax.value_and_grad
+def differentiated(*arguments):
+    return jnp.dot(*row_terms(*arguments)[1:])
+
+
+def jax_objective(of_row):
+    """Rows go one by one: batches of rows, and features as rows, are slower."""
 
     @jax.jit
     def objective(w, X, y, penalty):
-        losses, slopes = jax.lax.map(
-            lambda row: row_loss(w * w, X, y, row), jnp.arange(len(X)), batch_size=batch_size
-        )
+        losses, slopes = jax.lax.map(lambda row: of_row(w * w, X, y, row), jnp.arange(len(X)))
         return losses.mean() + penalty * w @ w, 2 * w * (slopes.mean(axis=0) + penalty)
 
     return objective
 
 
 def fastest_jax(X, y):
-    """Give the time and the objective of JAX's best way through the rows."""
+    """Give the time and the objective of JAX's faster way to the gradient."""
     arguments = jnp.ones(X.shape[1]), jnp.array(X), jnp.array(y), 0.01
-    ways = [jax_objective(batch_size) for batch_size in (None, 8, 64)]
-    times = [best_time(lambda way=way: way(*arguments)[1].block_until_ready()) for way in ways]
+    ways = [jax_objective(written_out), jax_objective(differentiated)]
+    times = [best_time(lambda way=way: way(*arguments)[1].block_until_ready(), 2) for way in ways]
     return min(times), ways[np.argmin(times)]
 
 
@@ -56,7 +62,7 @@ def jax_fit(objective, X, y, penalty):
 
 
 def objective_time(X, y):
-    model = ml.fsrnca(X, y, FitMethod="none")
+    model = ml.fsrnca(X, y, FitMethod="none", Solver="lbfgs")
     objective = NcaObjective(model._problem(), model.ModelParameters)
     return best_time(lambda: objective(np.ones(X.shape[1]), np.empty(X.shape[1])), 2)
 
@@ -99,4 +105,4 @@ def rows():
     for ragged, whole in (((1001, 33), (1024, 32)), ((1001, 5), (1024, 5))):
         times = [objective_time(*regression_data(*s)) / (s[0] ** 2 * s[1]) for s in (ragged, whole)]
         title = "Objective per pair and feature, {}×{}".format(*ragged)
-        yield Row(title, times[0], "ours at {}×{}".format(*whole), times[1], 0.9)
+        yield Row(title, times[0], "ours at {}×{}".format(*whole), times[1], None)

@@ -19,9 +19,9 @@ from tests.benchmarks.timing import Row, best_time, class_data
 MODELS, LEFT_OUT = 24, 10
 
 
-def neighbours_time(k):
+def neighbours_time(k, algorithms=("auto",)):
     def time(X, y):
-        searches = [NearestNeighbors(n_neighbors=k, algorithm=name) for name in ("auto", "brute")]
+        searches = [NearestNeighbors(n_neighbors=k, algorithm=name) for name in algorithms]
         return min(best_time(lambda s=s: y[s.fit(X).kneighbors()[1]], 0, False) for s in searches)
 
     return time
@@ -58,6 +58,8 @@ def compared(title, DS, classifier, peer_time, target, param=None, search=ml.inp
 def rows():
     large, medium = (ml.designSet(*class_data(rows, 30)) for rows in (5000, 600))
     yield compared("knnc", large, "knnc", neighbours_time(1), 40)
+    tuned = neighbours_time(1, ("kd_tree", "brute"))
+    yield compared("knnc, the peer's best algorithm for each subset", large, "knnc", tuned, 40)
     yield compared("knnc with k = 5", large, "knnc", neighbours_time(5), 1, {"k": 5})
 
     iris, wine = ml.prData("iris"), ml.prData("wine")

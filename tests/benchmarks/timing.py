@@ -13,7 +13,7 @@ class Row(NamedTuple):
     ours: float
     peer_name: str = ""
     peer: float | None = None
-    target: float = 1
+    target: float | None = 1
 
 
 def best_time(function, budget=1.0, warm=True):

@@ -60,5 +60,6 @@ def test_a_long_compilation_says_so(tmp_path):
 
 
 def test_import_leaves_the_heavy_libraries_alone():
-    code = "import sys; print({'pandas', 'matplotlib', 'scipy.io', 'tqdm'} & set(sys.modules))"
+    heavy = {"pandas", "matplotlib", "scipy.io", "tqdm"}
+    code = f"import sys; from mlcompat import *; print({heavy} & set(sys.modules))"
     assert run_python(code) == "set()"

@@ -62,7 +62,7 @@ def test_pairs_may_replace_an_optional_argument():
 def test_functions_and_methods_are_the_same_call():
     model = ml.fsrnca(X, y)
     assert ml.loss(model, X, y, "LossFunction", "mad") == model.loss(X, y, LossFunction="mad")
-    with pytest.raises(ml.OptionError, match=r"RegressionPartitionedModel.*got FeatureSelection"):
+    with pytest.raises(ml.OptionError, match="has the method kfoldLoss; got FeatureSelection"):
         ml.kfoldLoss(model)
     with pytest.raises(ml.OptionError, match="nargout must be an integer from 1 to 3"):
         model.selectFeatures(nargout=4)
