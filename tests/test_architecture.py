@@ -47,7 +47,7 @@ def test_packages_import_only_from_lower_layers():
 
 def test_no_modules_import_each_other():
     order = list(graphlib.TopologicalSorter(imports()).static_order())
-    assert order.index(("core", "errors")) < order.index(("__init__",))
+    assert order.index(("core", "errors")) < order.index(("nca", "model"))
 
 
 @pytest.mark.parametrize("name", ml.__all__)

@@ -131,9 +131,9 @@ def _cause(reference: _Reference, ours: np.ndarray) -> str:
         return ""
     if np.array_equal(ours, np.round(ours)):
         if np.array_equal(ours + 1, theirs):
-            return "indices off by one: Python's are 1 lower (MATLAB's and mlcompat's start at 1)"
+            return "indices off by one: Python's are 1 lower"
         if np.array_equal(ours - 1, theirs):
-            return "indices off by one: Python's are 1 higher (mlcompat's already start at 1)"
+            return "indices off by one: Python's are 1 higher; mlcompat's start at 1"
     for factor, side in ((100, "MATLAB"), (0.01, "Python")):
         if reference.matches(ours * factor):
             return f"percent against fraction: {side} has percent"
