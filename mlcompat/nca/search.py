@@ -146,10 +146,11 @@ def ncaLambdaSearch(
     partition = options["CVPartition"] or cvpartition(rows, KFold=options["KFold"] or 5)
 
     folds = []
-    for train, test in splits(partition, len(data), data.rows_used):
-        model = kind._unfitted(data.take(train), fit_options)
+    for split in splits(partition, len(data), data.rows_used):
+        model = kind._unfitted(data.take(split.train), fit_options)
         problem = model._problem()
-        folds.append((model, problem, training.resolve(fit_options, problem), data.take(test)))
+        parameters = training.resolve(fit_options, problem)
+        folds.append((model, problem, parameters, data.take(split.test)))
     cells = [
         (model, problem, parameters | {"Lambda": penalty}, test)
         for penalty in grid.tolist()

@@ -20,8 +20,8 @@ from mlcompat.data.tables import column_names
 from mlcompat.plots.curves import plot_criterion_by_step
 from mlcompat.validation.callbacks import on_fold, one_number
 from mlcompat.validation.partition import FOLD_COUNT, cvpartition
-from mlcompat.validation.resampling import Split, read_variables, repeated_splits
-from mlcompat.validation.splits import PARTITION
+from mlcompat.validation.resampling import read_variables
+from mlcompat.validation.splits import PARTITION, Split, repeated_splits
 from mlcompat.validation.statset import STATSET, statset
 
 if TYPE_CHECKING:
@@ -234,7 +234,7 @@ def _folds(cv: int | str | cvpartition, rows: int, repeats: int) -> list[Split]:
         return []
     if not isinstance(cv, cvpartition):
         cv = cvpartition(rows, cv) if isinstance(cv, str) else cvpartition(rows, KFold=cv)
-    return list(repeated_splits(cv, rows, repeats))
+    return repeated_splits(cv, rows, repeats)
 
 
 def _criterion(

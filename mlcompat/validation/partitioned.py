@@ -1,7 +1,7 @@
 """A model per fold, for any learner."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Protocol, Self, TypedDict
 
 import numpy as np
@@ -16,7 +16,7 @@ from mlcompat.data.dataset import Dataset
 from mlcompat.data.encoding import HoldsData
 from mlcompat.validation.callbacks import on_fold, stack_rows
 from mlcompat.validation.partition import FOLDS, cvpartition
-from mlcompat.validation.splits import splits
+from mlcompat.validation.splits import Split, splits
 
 
 class Learner(Protocol):
@@ -60,9 +60,9 @@ class PartitionedModel(HoldsData):
     ) -> Self:
         """Draw for each fold in order, so that the folds can then be fitted side by side."""
         tasks = []
-        for train, _ in splits(partition, len(data), data.rows_used):
-            drawn = learner._draw(data.take(train), parameters)
-            tasks.append(functools.partial(_fit_fold, learner, data, train, parameters, drawn))
+        for split in splits(partition, len(data), data.rows_used):
+            drawn = learner._draw(data.take(split.train), parameters)
+            tasks.append(functools.partial(_fit_fold, learner, data, split, parameters, drawn))
         trained = run_tasks("Folds", tasks, verbose=bool(parameters.get("Verbose")))
         return cls(
             data=data,
@@ -110,34 +110,30 @@ class PartitionedModel(HoldsData):
         array([3, 4, 3])
         """
         FUNCTION.check("fun", fun)
-        results, places = [], []
-        X, Y, W = self.data.X, self.Y, self.W
-        for fold, train, test in self._splits("all"):
-            places.append(f"fold {fold}")
-            parts = X[train], Y[train], W[train], X[test], Y[test], W[test]
-            results.append(result := on_fold(places[-1], fun, self.Trained[fold - 1], *parts))
+        results, variables, folds = [], (self.data.X, self.Y, self.W), self._splits("all")
+        for split, model in zip(folds, self.Trained, strict=True):
+            results.append(result := on_fold(split.place, fun, model, *split.parts(variables)))
             shape = getattr(result, "shape", ())
             if np.prod(shape) > max(shape, default=1):
                 raise FoldError(
-                    f"fun must return a vector; on fold {fold} it gave {given(result)}."
+                    f"fun must return a vector; on {split.place} it gave {given(result)}."
                 )
-        return stack_rows(results, places)
+        return stack_rows(results, [split.place for split in folds])
 
-    def _splits(self, chosen: Any) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    def _splits(self, chosen: Any) -> list[Split]:
         folds = self.Partition._fold_numbers("Folds", chosen)
-        masks = splits(self.Partition, len(self.data), self.data.rows_used, folds)
-        return ((fold, train, test) for fold, (train, test) in zip(folds, masks, strict=True))
+        return splits(self.Partition, len(self.data), self.data.rows_used, folds)
 
     def _out_of_fold(
         self, predict: Callable[[Any, Any], np.ndarray], chosen: Any = "all"
     ) -> np.ndarray:
         """Give each row the outputs of ``predict(model, X)`` by the model that did not see it."""
         outputs = np.empty(0)
-        for fold, _, test in self._splits(chosen):
-            part = predict(self.Trained[fold - 1], self.data.X[test])
+        for split in self._splits(chosen):
+            part = predict(self.Trained[split.fold - 1], self.data.X[split.test])
             if not outputs.size:
                 outputs = np.full((len(self.data), part.shape[1]), np.nan)
-            outputs[test] = part
+            outputs[split.test] = part
         return outputs
 
     def _fold_losses(
@@ -152,10 +148,10 @@ class PartitionedModel(HoldsData):
         def score_rows(rows: np.ndarray) -> np.ndarray:
             return score(self.data.y[rows], outputs[rows], self.data.weights[rows])
 
-        tests = ((fold, test) for fold, _, test in self._splits(options["Folds"]))
+        folds = self._splits(options["Folds"])
         if options["Mode"] == "individual":
-            return np.array([on_fold(f"fold {fold}", score_rows, test) for fold, test in tests])
-        return score_rows(functools.reduce(np.logical_or, (test for _, test in tests)))
+            return np.array([on_fold(split.place, score_rows, split.test) for split in folds])
+        return score_rows(functools.reduce(np.logical_or, (split.test for split in folds)))
 
     def _displayed(self) -> dict[str, Any]:
         names = ["CrossValidatedModel", "PredictorNames", "CategoricalPredictors", "ResponseName"]
@@ -165,6 +161,6 @@ class PartitionedModel(HoldsData):
 
 
 def _fit_fold(
-    learner: Learner, data: Dataset, train: np.ndarray, parameters: Mapping[str, Any], drawn: Any
+    learner: Learner, data: Dataset, split: Split, parameters: Mapping[str, Any], drawn: Any
 ) -> Any:
-    return learner._fit(data.take(train), parameters, drawn).compact()
+    return learner._fit(data.take(split.train), parameters, drawn).compact()

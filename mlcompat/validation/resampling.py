@@ -1,8 +1,8 @@
-"""The function form of ``crossval``, and the repeated splits it shares with ``sequentialfs``."""
+"""The function form of ``crossval``, for any Python callable."""
 
 import functools
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Annotated, Any, NamedTuple, Unpack
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,13 @@ from mlcompat.data.labels import MISSING, codes_among, group, is_categorical, re
 from mlcompat.data.tables import require_same_order
 from mlcompat.validation.callbacks import on_fold, stack_rows
 from mlcompat.validation.partition import cvpartition
-from mlcompat.validation.splits import PARTITION, SplitOptions, partition_for, splits
+from mlcompat.validation.splits import (
+    PARTITION,
+    Split,
+    SplitOptions,
+    partition_for,
+    repeated_splits,
+)
 from mlcompat.validation.statset import STATSET, statset
 
 _CRITERION = choice("mse", "mcr") | FUNCTION
@@ -36,16 +42,6 @@ class FunctionOptions(SplitOptions, total=False):
     Options: Annotated[Mapping[str, Any] | None, Option(None, STATSET, "From statset.")]
 
 
-class Split(NamedTuple):
-    place: str
-    train: np.ndarray
-    test: np.ndarray
-
-    def parts(self, variables: Sequence[Any]) -> list[Any]:
-        """Give the training part of each variable, then the test part of each."""
-        return [variable[rows] for rows in (self.train, self.test) for variable in variables]
-
-
 def read_variables(variables: Sequence[Any]) -> list[Any]:
     """Make each variable indexable by a mask of rows, keeping its type for the user's function."""
     if not variables:
@@ -60,15 +56,6 @@ def read_variables(variables: Sequence[Any]) -> list[Any]:
         read.append(variable)
         require_length(variable, len(read[0]), name, per="row of the first")
     return read
-
-
-def repeated_splits(partition: cvpartition, rows: int, repeats: int) -> Iterator[Split]:
-    if repeats > 1 and (partition.IsCustom or partition.Type not in ("kfold", "holdout")):
-        raise OptionError("MCReps above 1 needs a random partition: KFold or Holdout.")
-    for repeat in range(repeats):
-        partition = partition.repartition() if repeat else partition
-        for fold, masks in enumerate(splits(partition, rows), 1):
-            yield Split(f"fold {fold}" + (f" of repeat {repeat + 1}" if repeat else ""), *masks)
 
 
 @matlab_call()
@@ -116,15 +103,11 @@ def crossval_function(
         else functools.partial(_error, fun, predict)
     )
 
-    def task(fold: Split) -> Callable[[], Any]:
-        return functools.partial(on_fold, fold.place, work, fold, variables)
-
-    chosen = list(folds)
-    in_order = not statset(options["Options"]).UseParallel
-    results = run_tasks("crossval", [task(fold) for fold in chosen], in_order=in_order)
+    tasks = [functools.partial(on_fold, fold.place, work, fold, variables) for fold in folds]
+    results = run_tasks("crossval", tasks, in_order=not statset(options["Options"]).UseParallel)
     if predict is None:
-        return stack_rows(results, [fold.place for fold in chosen])
-    return float(sum(results) / sum(fold.test.sum() for fold in chosen))
+        return stack_rows(results, [fold.place for fold in folds])
+    return float(sum(results) / sum(fold.test.sum() for fold in folds))
 
 
 def _apply(function: Callable[..., Any], fold: Split, variables: list[Any]) -> Any:
