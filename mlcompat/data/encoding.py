@@ -90,6 +90,13 @@ class Encoding(MatlabObject):
         require_moderate(matrix, "X")
         return self.scale(matrix)
 
+    def require_values(self, matrix: np.ndarray) -> None:
+        """Name a predictor that would cost a fit every row, as a blank column does."""
+        for column in np.flatnonzero(np.isnan(matrix[0])):
+            if np.isnan(matrix[:, column]).all():
+                name = self.expanded_names()[column]
+                raise DataError(f"Column {name!r} is empty or NaN in every row; remove it.")
+
     def _categories(self) -> Any:
         return zip(self.categorical, self.levels, self.ordinal, strict=True)
 

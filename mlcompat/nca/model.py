@@ -69,8 +69,9 @@ class NcaModel(EncodedModel, HoldsData):
     @classmethod
     def _usable_rows(cls, X: Any, Y: Any, options: Mapping[str, Any]) -> Dataset:
         data = read_dataset(X, Y, options, cls._read_response)
-        is_complete = np.isfinite(Encoding.of(data).expand(data.X)).all(axis=1)
-        return data.take(is_complete & cls._is_usable(data.y))
+        encoding = Encoding.of(data)
+        encoding.require_values(matrix := encoding.expand(data.X))
+        return data.take(np.isfinite(matrix).all(axis=1) & cls._is_usable(data.y))
 
     @classmethod
     def _unfitted(cls, data: Dataset, options: Mapping[str, Any]) -> Self:

@@ -78,7 +78,8 @@ class RegressionLearner(Regressor, HoldsData):
     @classmethod
     def _fit(cls, data: Dataset, parameters: Mapping[str, Any], drawn: Any) -> Self:
         encoding = Encoding.of(data)
-        matrix, y, weights = complete_rows(encoding.encode(data.X), data.y, data.weights, "X")
+        encoding.require_values(matrix := encoding.encode(data.X))
+        matrix, y, weights = complete_rows(matrix, data.y, data.weights, "X")
         if parameters["Standardize"]:
             encoding = encoding.standardized(matrix, weights)
         quantiles = parameters["Quantiles"]

@@ -108,3 +108,10 @@ def test_dtype_memory_order_and_vector_shape_do_not_matter(fit):
     x = X[:, 0]
     for same in (x[None], x[:, None]):
         assert np.array_equal(predictions(fit, same, y), predictions(fit, x, y))
+
+
+@pytest.mark.parametrize("fit", [ml.fsrnca, ml.fitrqnet])
+def test_a_blank_column_is_named(fit):
+    table = pd.DataFrame({"a": [1, 2, 4], "Unnamed: 1": np.nan, "y": [1, 2, 3]})
+    with pytest.raises(ml.DataError, match="'Unnamed: 1' is empty"):
+        fit(table, "y")
