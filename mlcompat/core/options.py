@@ -66,7 +66,7 @@ class NameValueParser:
     """Sort one function's arguments into its own parameters and checked options."""
 
     def __init__(self, function: Callable[..., Any], refused: tuple[str, ...]) -> None:
-        self.title = function.__qualname__.removesuffix(".__init__")
+        self.title = function.__qualname__.removesuffix(".__init__").rpartition(".")[2]
         self.refused = refused
         self.signature = inspect.signature(function)
         *self.own, options = self.signature.parameters.values()

@@ -162,6 +162,11 @@ class HoldsData(MatlabObject):
         return len(self.data)
 
     @property
+    def RowsUsed(self) -> np.ndarray:
+        """Which of the given rows were kept; empty if all were."""
+        return np.empty(0, bool) if self.data.rows_used is None else self.data.rows_used
+
+    @property
     def X(self) -> Any:
         return self.data.public_X()
 

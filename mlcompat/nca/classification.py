@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from mlcompat.core.errors import DataError, OptionError
+from mlcompat.core.errors import DataError, OptionError, given, warn
 from mlcompat.core.objects import remembered
 from mlcompat.core.options import matlab_call, outputs
 from mlcompat.core.rules import array
@@ -117,10 +117,12 @@ class FeatureSelectionNCAClassification(NcaModel):
         """
         posteriors, y = self._scored_rows(X, Y)
         codes = codes_among(self.ClassNames, y, "Y")
+        if (unknown := codes == MISSING).any():
+            warn(f"Y holds {given(y[unknown][0])}, which is no training class and counts as wrong.")
         if options["LossFunction"] == "classiferror":
             return float(np.mean(posteriors.argmax(axis=1) != codes))
         truth = codes[:, None] == np.arange(posteriors.shape[1])
-        return float(np.mean(np.square(posteriors - truth).sum(axis=1) + (codes == MISSING)))
+        return float(np.mean(np.square(posteriors - truth).sum(axis=1) + unknown))
 
     def _displayed(self) -> dict[str, Any]:
         return super()._displayed() | {"ClassNames": self.ClassNames[:, None]}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-MATCH, DIFFERS, EMPTY = "match", "differs", "both empty"
+MATCH, DIFFERS, EMPTY, SAME_SIZE = "match", "differs", "both empty", "same size"
 ALL_DIGITS = 16
 
 
@@ -21,7 +21,7 @@ class Comparison(NamedTuple):
 
     @property
     def ok(self) -> bool:
-        return self.verdict in (MATCH, EMPTY)
+        return self.verdict in (MATCH, EMPTY, SAME_SIZE)
 
 
 class Tolerance(NamedTuple):
@@ -57,10 +57,12 @@ class _Reference:
             return False
         return bool((self.errors(ours) <= (0 if self.is_text else self.slack)).all())
 
-    def digits(self, errors: np.ndarray) -> int:
+    def digits(self, errors: np.ndarray) -> int | None:
         """Count the significant digits of the least exact element. Zeros that pass do not count."""
         passes = errors <= self.slack
         counted, shares = ~passes | (self.size > self.slack), errors / self.size
+        if not counted.any():
+            return None
         if self.units.any():
             printed = np.floor(np.log10(self.size / self.units) + 1e-9) + 1
             agreed = np.where(passes, printed, np.minimum(-np.log10(shares), printed - 1))
@@ -70,6 +72,13 @@ class _Reference:
         else:
             fewest = -np.log10(shares.max(where=counted, initial=0))
         return int(min(fewest, ALL_DIGITS)) if fewest > 0 else 0
+
+
+def compare_sizes(name: str, *shapes: tuple[int, ...]) -> Comparison:
+    theirs, ours = ("×".join(str(n) for n in shape if n != 1) or "1" for shape in shapes)
+    if theirs == ours:
+        return Comparison(name, SAME_SIZE, cause="MATLAB did not show the values")
+    return Comparison(name, DIFFERS, worst=f"size: MATLAB {theirs}, Python {ours}")
 
 
 def compare(
@@ -84,9 +93,8 @@ def compare(
     with np.errstate(all="ignore"):
         reference = _Reference(theirs, units, tolerance)
         if theirs.shape != ours.shape:
-            sizes = ["×".join(map(str, each.shape)) for each in (theirs, ours)]
-            worst = f"size: MATLAB {sizes[0]}, Python {sizes[1]}"
-            return Comparison(name, DIFFERS, None, worst, _cause(reference, ours))
+            sizes = compare_sizes(name, theirs.shape, ours.shape)
+            return sizes._replace(cause=_cause(reference, ours))
         errors = reference.errors(ours)
         if not errors.any() and not units.any():
             return Comparison(name, MATCH, None if reference.is_text else ALL_DIGITS)

@@ -6,6 +6,7 @@ A line that is not understood is refused, never skipped: it might have been a ro
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,8 @@ _PROMPT = re.compile(r"(K?>>|octave:\d+>).*")
 _NUMBER = re.compile(
     r"[-+]?(?:(?=\.?\d)\d*(?:\.(\d*))?(?:[eE]([-+]?\d{1,3}))?|Inf|NaN|NA)", re.ASCII
 )
-_TYPE = r"(?:empty|double|single|logical|u?int\d+|char|string|cell|row|column|vector|matrix|array)"
+_TYPE = r"(?:empty|double|single|logical|u?int\d+|char|string|cell|"
+_TYPE += r"categorical|row|column|vector|matrix|array)"
 _SIZE = re.compile(rf"(\d{{1,9}}) ?[x×] ?(\d{{1,9}})(?: {_TYPE})*(?: (.*))?")
 _SCALE = re.compile(r"(?:1\.?0*[eE]|10\^)([-+]?\d{1,3}) ?[*×x]")
 _COLUMNS = re.compile(r"Columns? (\d{1,9})(?: (?:through|and) (\d{1,9}))?:?")
@@ -27,24 +29,32 @@ _QUOTED = re.compile(r"""\{?(?:'([^']*)'|"([^"]*)") ?\}?""")
 _TITLE = re.compile(r"(?:[\w.]+(?: with properties:)?|struct with fields:|.+ partition)")
 _FOOTER = re.compile(r"Properties, Methods|Show all properties")
 _PROPERTY = re.compile(r"([A-Za-z]\w*): ?(.*)")
-_NOT_SHOWN = re.compile(r"[\[{]\d+(?:[x×]\d+)+ [\w.]+[\]}]")
+_NOT_SHOWN = re.compile(r"[\[{](\d{1,9}(?:[x×]\d{1,9})+) [\w.]+[\]}]")
+_QUOTES_OR_BLANKS = re.compile(r"""('[^']*'|"[^"]*")|\s+""")
 _OCTAVE_STRUCT = "scalar structure containing the fields:"
 
 
 class Printed(NamedTuple):
-    """Numbers as printed, with the unit of each one's last digit; 0 for a whole number."""
+    """Numbers as printed, with the unit of each one's last digit; 0 for an exact one."""
 
     values: np.ndarray
     units: np.ndarray
 
 
 class Shown(dict[str, Any]):
-    """Those properties of an object or struct whose values the display spelled out."""
+    """The properties that the display of an object or struct lists."""
+
+
+@dataclass(frozen=True)
+class OnlySize:
+    """A property shown as, say, ``[34×1 double]``."""
+
+    shape: tuple[int, ...]
 
 
 class _Line(NamedTuple):
     number: int
-    text: str  # With all blanks as single spaces.
+    text: str  # With all blanks outside quotes as single spaces.
     raw: str
 
     def refusal(self, problem: str) -> FileError:
@@ -62,8 +72,9 @@ def parse(text: str) -> dict[str, Any]:
 
 def _assignments(text: str) -> Iterator[tuple[str, _Line, list[_Line]]]:
     current: tuple[str, _Line, list[_Line]] | None = None
-    for number, raw in enumerate(text.lstrip("\ufeff").replace("\u2212", "-").splitlines(), 1):
-        line = _Line(number, " ".join(raw.split()), raw)
+    text = text.lstrip("\ufeff").replace("\u2212", "-").replace("\xa0", " ")
+    for number, raw in enumerate(text.splitlines(), 1):
+        line = _Line(number, _QUOTES_OR_BLANKS.sub(lambda x: x[1] or " ", raw).strip(), raw)
         assignment = _ASSIGNMENT.fullmatch(line.text)
         if assignment or _PROMPT.fullmatch(line.text):
             if current:
@@ -92,6 +103,8 @@ def _value(head: _Line, body: list[_Line]) -> Any:
         body = [*([size_line._replace(text=size[3])] if size[3] else []), *body[1:]]
     elif len(body) > 1 and re.fullmatch(_TYPE, body[0].text):
         body = body[1:]
+    if "categorical" in size_line.text.split():
+        body = [line if _COLUMNS.fullmatch(line.text) else _quoted(line) for line in body]
     if len(body) == 1 and _EMPTY.fullmatch(body[0].text):
         body = []
     value = _matrix(body)
@@ -109,6 +122,12 @@ def _value(head: _Line, body: list[_Line]) -> Any:
     )
 
 
+def _quoted(line: _Line) -> _Line:
+    """Categories are shown bare, with two or more blanks between them."""
+    names = re.split(r"\s{2,}", line.raw.strip())
+    return line._replace(text=" ".join(f'"{name}"' for name in names).replace("<undefined>", ""))
+
+
 def _properties(lines: list[_Line]) -> Shown:
     shown = Shown()
     for line in lines:
@@ -116,7 +135,9 @@ def _properties(lines: list[_Line]) -> Shown:
             continue
         if not (match := _PROPERTY.fullmatch(line.text)):
             raise line.refusal("expected 'name: value'")
-        if not _NOT_SHOWN.fullmatch(match[2]):
+        if size := _NOT_SHOWN.fullmatch(match[2]):
+            shown[match[1]] = OnlySize(tuple(map(int, re.split("[x×]", size[1]))))
+        else:
             inner = match[2].strip("[]{} ")
             shown[match[1]] = _matrix([line._replace(text=inner)] if inner else [])
     return shown
@@ -147,12 +168,7 @@ def _matrix(lines: list[_Line]) -> Any:
     kinds = {type(cell) for row in rows for cell in row}
     if len(kinds) > 1:
         raise lines[0].refusal("the rows from here on mix text and numbers")
-    if kinds == {str}:
-        return np.array(rows)
-    values, units = np.moveaxis(np.array(rows), 2, 0)
-    if units.any() and not exponent:  # Format shortG shows 98765.4 as 98765.
-        units[(units == 0) & (np.abs(values) >= 1e4) & np.isfinite(values)] = 1
-    return Printed(values, units)
+    return np.array(rows) if kinds == {str} else Printed(*np.moveaxis(np.array(rows), 2, 0))
 
 
 def _check_blocks(blocks: list[tuple[_Line, list[list[Any]]]]) -> None:
@@ -178,7 +194,8 @@ def _row(line: _Line, exponent: int) -> list[Any]:
             cells.append((float(word.replace("NA", "NaN")), 0.0))
             continue
         power = int(match[2] or 0) + exponent
-        is_whole = match[1] is None and match[2] is None
+        # Short whole numbers are exact; format shortG rounds a long one, 98765.4, to 98765.
+        is_whole = match[1] is None and match[2] is None and len(word.lstrip("+-")) < 5
         unit = 0.0 if is_whole else float(f"1e{power - len(match[1] or '')}")
         cells.append((float(f"{re.split('[eE]', word)[0]}e{power}"), unit))
         if math.isinf(max(abs(cells[-1][0]), unit)):

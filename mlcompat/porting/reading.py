@@ -50,8 +50,8 @@ def load(path: str | os.PathLike[str], *names: str) -> Struct:
     array([1., 2.])
     """
     path = Path(PATH.check("path", path))
-    if not path.suffix and not path.is_file():
-        path = path.with_suffix(".mat")
+    if path.suffix.lower() not in (".mat", ".npz") and not path.is_file():
+        path = path.with_name(f"{path.name}.mat")
     wanted = [TEXT.check("Each variable name", name) for name in names]
     with path.open("rb") as file:
         header = file.read(_HEADER_BYTES)

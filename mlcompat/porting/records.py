@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from mlcompat.core.errors import DataError, given, warn
 from mlcompat.core.objects import MatlabObject
 from mlcompat.data.arrays import is_missing, is_table
 from mlcompat.data.labels import is_categorical
@@ -18,7 +19,7 @@ from mlcompat.porting.classes import STORED_CLASSES
 
 CLASS, VERSION, TYPES = "mlcompat_class", "mlcompat_version", "mlcompat_types"
 FORMAT_VERSION = 1
-_SCALARS = {"bool": bool, "int": int, "float": float, "str": str}
+_SCALARS = {"bool": bool, "int": int, "float": float, "complex": complex, "str": str}
 
 
 def is_record(value: Any) -> bool:
@@ -52,7 +53,7 @@ def restore(record: Mapping[str, Any]) -> Any:
                 fields["codes"] - 1, fields["categories"], fields["ordered"]
             )
         table = pd.DataFrame(dict(enumerate(fields["Columns"])), index=fields["RowNames"])
-        return table.set_axis(fields["VariableNames"], axis=1)
+        return table.set_axis(fields["VariableNames"], axis=1).rename_axis(fields["RowLabel"])
     if (kind := STORED_CLASSES.get(name)) is None:
         raise ValueError("mlcompat has no such class")
     if mismatch := set(fields) ^ _field_names(kind):
@@ -72,39 +73,49 @@ def _labels(index: Any) -> Any:
         return np.asarray(index.tolist())
     if index.to_numpy().dtype.kind in "mM":
         return index.to_numpy()
-    return [each if isinstance(each, str | int | float) else str(each) for each in index]
+    labels = [each if isinstance(each, str | int | float) else str(each) for each in index]
+    if any(not isinstance(each, str | int | float) for each in index):
+        warn(f"Labels such as {labels[0]} are saved as text.")
+    return labels
 
 
 def _table_fields(table: Any) -> dict[str, Any]:
     def column(values: Any) -> Any:
         if is_categorical(values):
             return values.array
-        array = values.to_numpy()
-        return (
-            list(np.where(is_missing(array), np.array(None), array))
-            if array.dtype == object
-            else array
-        )
+        if (array := values.to_numpy()).dtype != object:
+            return array
+        cells = np.where(is_missing(array), np.array(None), array)
+        return [each.tolist() if _is_mixed(each) else each for each in cells]
 
-    has_names = not np.array_equal(table.index, np.arange(len(table)))
+    has_names = table.index.dtype.kind not in "iu" or table.index.tolist() != [*range(len(table))]
     return {
         "VariableNames": _labels(table.columns),
         "Columns": [column(values) for _, values in table.items()],
         "RowNames": _labels(table.index) if has_names else None,
+        "RowLabel": table.index.name,
     }
 
 
 def _describe(value: Any) -> Any:
-    if is_record(value):
+    if is_record(value) or hasattr(value, "toarray"):
         return "record"
     if isinstance(value, Mapping):
         return {"struct": {name: _describe(value[name]) for name in value}}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return {"list" if isinstance(value, list) else "tuple": [_describe(each) for each in value]}
-    if isinstance(value, np.ndarray):
+    if _is_mixed(value):
+        raise DataError(f"An array of mixed objects cannot be saved in a record: {given(value)}.")
+    if isinstance(value, np.ndarray | np.datetime64 | np.timedelta64):
         return {"array": ["str" if value.dtype.kind in "UO" else value.dtype.name, *value.shape]}
     value = value.item() if isinstance(value, np.generic) else value
+    # `save` refuses any other value, by its name.
     return next((name for name in _SCALARS if isinstance(value, _SCALARS[name])), "none")
+
+
+def _is_mixed(value: Any) -> bool:
+    is_cell = isinstance(value, np.ndarray) and value.dtype == object
+    return is_cell and not all(isinstance(each, str) for each in value.flat)
 
 
 def _restored(value: Any, description: Any) -> Any:
@@ -120,7 +131,7 @@ def _restored(value: Any, description: Any) -> Any:
     if kind == "array":
         if np.dtype(parts[0]).kind not in "biufcUmM":
             raise ValueError(f"it asks for the array type {parts[0]}")
-        return np.array(value, parts[0], order="C").reshape(parts[1:])
+        return np.array(value, parts[0], order="C").reshape(parts[1:])[()]
     items = [_restored(item, part) for item, part in zip(_items(value), parts, strict=True)]
     return items if kind == "list" else tuple(items)
 

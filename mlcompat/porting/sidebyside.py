@@ -13,8 +13,8 @@ from mlcompat.core.options import Option, matlab_call
 from mlcompat.core.rules import NONNEGATIVE
 from mlcompat.data import tables
 from mlcompat.data.arrays import as_array, is_missing, is_table, real_array
-from mlcompat.porting.comparison import DIFFERS, Comparison, Tolerance, compare
-from mlcompat.porting.pasted import Printed, Shown, parse
+from mlcompat.porting.comparison import DIFFERS, Comparison, Tolerance, compare, compare_sizes
+from mlcompat.porting.pasted import OnlySize, Printed, Shown, parse
 from mlcompat.porting.reading import load
 from mlcompat.porting.report import Report
 from mlcompat.porting.values import Undecoded
@@ -63,7 +63,8 @@ def sidebyside(
     """
     theirs, ours = _variables(matlab, "matlab"), _variables(python, "python")
     matched = list(_match_variables(theirs, ours))
-    counts = {n for _, *sides in matched for side in sides for n in getattr(side, "shape", ())}
+    arrays = [side for _, *sides in matched for side in sides if isinstance(side, np.ndarray)]
+    counts = {length for array in arrays for length in array.shape}
     tolerance = Tolerance(options["RelTol"], options["AbsTol"], sorted(counts))
     return Report([_judge(*pair, tolerance) for pair in matched])
 
@@ -116,7 +117,9 @@ def _member(container: Any, name: str) -> Any:
 
 def _fields(value: Any) -> Mapping[str, Any] | None:
     if is_table(value) and value.columns.is_unique:
-        return dict(zip(tables.column_names(value), (x for _, x in value.items()), strict=True))
+        arrays = (column.to_numpy() for _, column in value.items())
+        columns = dict(zip(tables.column_names(value), arrays, strict=True))
+        return columns if value.index.dtype.kind in "iu" else columns | {"(rows)": value.index}
     if isinstance(value, MatlabObject) and not isinstance(value, Undecoded):
         return {"folds": value.folds} if isinstance(value, cvpartition) else vars(value)
     return value if isinstance(value, Mapping) else None
@@ -181,6 +184,10 @@ def _judge(name: str, theirs: Any, ours: Any, tolerance: Tolerance) -> Compariso
             return Comparison(name, f"missing in {side}")
         if isinstance(value, Undecoded):
             return Comparison(name, "not decoded", cause=value.reason)
+    if isinstance(theirs, OnlySize):
+        is_one = isinstance(ours, Mapping | MatlabObject)
+        shape = () if is_one else (len(ours),) if _is_cell(ours) else np.shape(ours)
+        return compare_sizes(name, theirs.shape, shape)
     try:
         arrays = _array(theirs), _array(ours)
     except DataError:

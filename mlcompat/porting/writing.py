@@ -1,6 +1,5 @@
 """``save``: a MAT-file that MATLAB and Octave open."""
 
-import numbers
 import os
 import re
 import secrets
@@ -11,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from mlcompat.core.errors import DataError, OptionError, SizeError, given
+from mlcompat.core.errors import DataError, NotSupportedError, OptionError, SizeError, given
 from mlcompat.core.rules import Rule, instance
 from mlcompat.data.arrays import is_number, is_series
 from mlcompat.porting import records
 from mlcompat.porting.elements import file_parts
 from mlcompat.porting.values import Undecoded
 
-PATH = Rule("a file name", lambda name: Path(name).with_name(Path(name).name))
+PATH = Rule("a file name", lambda name: Path(name).expanduser().with_name(Path(name).name))
 
 _VALID_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,62}")
 _LARGEST_VARIABLE = 2**31 - 1024  # MATLAB's limit in this version of the format.
@@ -49,6 +48,10 @@ def save(
     """
     target = PATH.check("path", path)
     target = (target if target.suffix else target.with_suffix(".mat")).resolve()
+    if target.suffix.lower() == ".npz":
+        raise OptionError("save writes only MAT-files; use numpy.savez for an .npz file.")
+    if "append" in map(str.lower, named):
+        raise NotSupportedError("save cannot append; use save(path, load(path) | variables).")
     given_first = {} if variables is None else variables
     given_first = dict(
         instance(Mapping, "a mapping of names to values").check("variables", given_first)
@@ -108,13 +111,17 @@ def _encode(value: Any, name: str, exact: bool) -> Any:
         value = np.fromiter(value, object, len(value))
     if isinstance(value, np.ma.MaskedArray):
         value = np.ma.filled(value.astype(float), np.nan)
-    if isinstance(value, np.ndarray | np.generic | numbers.Complex) or is_series(value):
+    if isinstance(value, np.ndarray | np.generic | int | float | complex) or (
+        is_series(value) and not exact
+    ):
         array = np.asarray(value)
         if array.dtype.kind in "biufc":
             return array.astype(
                 {"e": "f", "g": "d", "G": "D"}.get(array.dtype.char, array.dtype), copy=False
             )
-        if array.dtype.kind in "mM" and exact:  # The record names the unit.
+        if array.dtype.kind in "mM":
+            if not exact:  # Only a record can name the unit.
+                raise DataError(f"{name} holds dates or durations; save them in a DataFrame.")
             return array.view(np.int64)
         if array.dtype.kind in "UTO" and array.ndim:
             items = (_encode(x, f"{name}{{{i}}}", exact) for i, x in enumerate(array.flat, 1))

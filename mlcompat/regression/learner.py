@@ -109,10 +109,6 @@ class RegressionLearner(Regressor, HoldsData):
         return kind._train(cls._name, cls, data, parameters, partition_for(options, len(data)))
 
     @property
-    def RowsUsed(self) -> np.ndarray:
-        return np.empty(0, bool) if self.data.rows_used is None else self.data.rows_used
-
-    @property
     def HyperparameterOptimizationResults(self) -> np.ndarray:
         return np.empty(0)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mlcompat.core.errors import FitError, OptionError, given
+from mlcompat.core.errors import FitError, OptionError, given, warn
 from mlcompat.core.objects import ReadOnlyStruct, Struct
 from mlcompat.core.progress import progress
 from mlcompat.core.rules import choice
@@ -24,6 +24,7 @@ from mlcompat.regression.learner import (
 )
 from mlcompat.regression.network import Network, NetworkObjective
 from mlcompat.regression.predictors import Regressor, mean_losses, oriented
+from mlcompat.solvers.kernels import SMALL_LOSS
 from mlcompat.solvers.quasi_newton import QuasiNewton, Settings
 from mlcompat.stats.stream import current_stream
 
@@ -168,6 +169,8 @@ class NetworkLearner(Layered, RegressionLearner):
                 "Training could not take a single step. Bring X and Y to a moderate scale "
                 "(Standardize=True scales X), or change InitialStepSize."
             )
+        if solver.state["status"] == SMALL_LOSS:
+            _warn_if_trivial(solver.state["value"], rows, parameters["Quantiles"])
         return {
             "sizes": sizes,
             "activations": parameters["Activations"],
@@ -176,6 +179,14 @@ class NetworkLearner(Layered, RegressionLearner):
             ),
             "report": monitor.report(solver.state),
         }
+
+
+def _warn_if_trivial(loss: float, rows: Rows, quantiles: np.ndarray) -> None:
+    """LossTolerance is absolute, so a tiny response meets it before anything is learned."""
+    _, y, weights = rows
+    constant = np.full((len(y), len(quantiles) or 1), np.average(y, weights=weights))
+    if np.ptp(y) and loss > 0.01 * mean_losses(y, constant, weights, quantiles).mean():
+        warn("Training stopped at LossTolerance only because Y is tiny; scale Y up.")
 
 
 def _sizes(width: int, parameters: Mapping[str, Any]) -> list[int]:

@@ -11,7 +11,7 @@ from mlcompat.classifiers.estimator import Estimator
 from mlcompat.core.errors import OptionError
 from mlcompat.core.objects import Struct
 from mlcompat.core.options import outputs
-from mlcompat.core.rules import COUNT, FLAG, instance, integer
+from mlcompat.core.rules import COUNT, FLAG, choice, instance, integer
 from mlcompat.data.labels import codes_among, has_label, read_labels
 from mlcompat.selection.catalogue import (
     CATALOGUE,
@@ -20,7 +20,15 @@ from mlcompat.selection.catalogue import (
     is_estimator,
     read_options,
 )
-from mlcompat.selection.design import DesignSet, has_field, labels_of, read_input, read_samples
+from mlcompat.selection.design import (
+    DesignSet,
+    has_field,
+    input_names,
+    labels_of,
+    like_output,
+    read_input,
+    read_samples,
+)
 from mlcompat.selection.performance import show_samples
 
 _MODEL = instance(Mapping, "the struct that training returned")
@@ -58,15 +66,18 @@ def classifierTrain(
     0.98
     """
     integer(1, 4).check("nargout", nargout)
-    if isinstance(DS, str) and DS.lower() == "defaultopt":
+    if isinstance(DS, str):
+        choice("defaultOpt").check("DS, if it is text,", DS)
         return read_options(entry_for(classifier).options, None, "opt")
-    engine, samples = engine_for(classifier, opt), read_samples(DS)  # type: ignore[arg-type]
+    engine, samples = engine_for(classifier, opt), read_samples(DS)
     model = engine.fit(samples)
     if is_estimator(classifier):
         cPrm = Struct(estimator=model[0], dim=len(samples.X))
     else:
         cPrm = entry_for(classifier).pack(engine, model)
-    cPrm.labels = samples.labels
+    cPrm.labels = like_output(DS["output"], samples.labels)
+    if input_names(DS) == samples.names:
+        cPrm.inputName = list(samples.names)
     if nargout == 1 and not FLAG.check("showPlot", showPlot):
         return cPrm
     return outputs(nargout, cPrm, *classifierEval(classifier, DS, cPrm, showPlot, nargout=4)[1:])
@@ -81,7 +92,8 @@ def classifierEval(
     ----------
     classifier : str or estimator
     DS : struct, dict or matrix
-        A design set, or only the features-by-samples input.
+        A design set, or only the features-by-samples input. If it has the training set's
+        ``inputName`` in another order, the features are matched by name.
     cPrm : struct
         From training. For knnc also a design set, with an optional field ``k``.
     showPlot : bool, default False
@@ -111,9 +123,12 @@ def classifierEval(
     integer(1, 5 if is_knnc else 4).check("nargout", nargout)
     DS = DS if isinstance(DS, Mapping) and "input" in DS else {"input": DS}
     X = read_input(DS["input"], "DS.input", features)
-    predicted = engine.predict(model, X)
-    computed = labels_of(labels, predicted)
-    has_truth = has_field(DS, "output")
+    trained, given = input_names(cPrm), input_names(DS)
+    if len(set(given)) == len(X) and given != trained and sorted(given) == sorted(trained):
+        X, DS = X[[given.index(name) for name in trained]], {**DS, "inputName": trained}
+    predicted, has_truth = engine.predict(model, X), has_field(DS, "output")
+    output = DS["output"] if has_truth else dict(cPrm).get("output", dict(cPrm).get("labels"))
+    computed = like_output(output, labels_of(labels, predicted))
     rate, hits, is_right = np.empty(0), np.empty(0, int), None
     if has_truth:
         samples = read_samples({**DS, "input": X, "groupId": None}, fewest_classes=1)

@@ -15,6 +15,7 @@ from mlcompat.data.arrays import (
     Data,
     as_array,
     flatten,
+    is_column,
     is_table,
     is_tame,
     real_array,
@@ -48,7 +49,10 @@ def designSet(X: Data, y: Data) -> Struct:
     (2, 3)
     """
     data = read_dataset(X, y, defaults(DataOptions), read_labels)
-    DS = Struct(input=read_matrix(data.X, columns=len(data.names)).T.copy(), output=data.y.copy())
+    DS = Struct(
+        input=read_matrix(data.X, columns=len(data.names)).T.copy(),
+        output=data.like_response(data.y).copy(),
+    )
     if is_table(X):
         DS.inputName = list(data.names)
     DS.outputName = level_names(read_samples(DS).labels)
@@ -80,6 +84,15 @@ def read_names(value: Any, name: str) -> list[str]:
     return [str(each) for each in flatten(as_array(value, name), name)]
 
 
+def input_names(DS: DesignSet) -> list[str]:
+    return read_names(DS["inputName"], "DS.inputName") if has_field(DS, "inputName") else []
+
+
+def like_output(output: Any, labels: np.ndarray) -> np.ndarray:
+    """Make labels a column if ``output`` is one, so that comparing the two never broadcasts."""
+    return labels[:, None] if is_column(output) and len(output) > 1 else labels
+
+
 def read_samples(DS: DesignSet, fewest_classes: int = 2) -> Samples:
     if not isinstance(DS, Mapping) or not {"input", "output"} <= set(DS):
         got = f"the fields {list(DS)}" if isinstance(DS, Mapping) else given(DS)
@@ -98,10 +111,9 @@ def read_samples(DS: DesignSet, fewest_classes: int = 2) -> Samples:
         )
     if len(labels) < fewest_classes:
         raise DataError(f"DS.output has a single class, {level_names(labels)[0]}; two are needed.")
-    names = [f"{index:>{len(str(len(X)))}}" for index in range(1, len(X) + 1)]
-    if has_field(DS, "inputName"):
-        names = read_names(DS["inputName"], "DS.inputName")
-        require_length(names, len(X), "DS.inputName", per="row of DS.input")
+    names = input_names(DS)
+    if len(names) != len(X):  # Scripts cut DS.input down to some rows, and leave the names.
+        names = [f"{index:>{len(str(len(X)))}}" for index in range(1, len(X) + 1)]
     groups = None
     if has_field(DS, "groupId"):
         groups = _read_groups(DS, "groupId")[0]

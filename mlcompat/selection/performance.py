@@ -16,7 +16,14 @@ from mlcompat.data.labels import level_names
 from mlcompat.plots.curves import plot_curves
 from mlcompat.plots.scatter import plot_classes
 from mlcompat.selection.catalogue import CATALOGUE, engine_for, read_options
-from mlcompat.selection.design import DesignSet, has_field, labels_of, read_names, read_samples
+from mlcompat.selection.design import (
+    DesignSet,
+    has_field,
+    labels_of,
+    like_output,
+    read_names,
+    read_samples,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +50,8 @@ def _rate_and_classes(
 ) -> tuple[float, np.ndarray]:
     if FLAG.check("showPlot", showPlot) or ax:
         show_samples(DS, samples, predicted != samples.codes, ax)
-    return float(np.mean(predicted == samples.codes)), labels_of(samples.labels, predicted)
+    computed = like_output(DS["output"], labels_of(samples.labels, predicted))
+    return float(np.mean(predicted == samples.codes)), computed
 
 
 def perfLoo(
@@ -210,4 +218,5 @@ def perfCv(
         curves = {"Training": (numbers, 100 * trained), "Validation": (numbers, 100 * valid)}
         plot_curves(curves, "Fold", _RATE_LABEL, ax)
     overall = (hits.sum(axis=1) / counts.sum(axis=1)).tolist()
-    return outputs(nargout, *overall, valid, trained, labels_of(samples.labels, predicted))
+    computed = like_output(DS["output"], labels_of(samples.labels, predicted))
+    return outputs(nargout, *overall, valid, trained, computed)

@@ -12,8 +12,9 @@ from mlcompat.core.options import Option, matlab_call, search_outputs
 from mlcompat.core.pool import run_blocks
 from mlcompat.core.progress import progress
 from mlcompat.core.rules import FLAG, VERBOSITY, is_empty, number
+from mlcompat.data.arrays import require_length
 from mlcompat.selection.catalogue import engine_for
-from mlcompat.selection.design import DesignSet, read_samples
+from mlcompat.selection.design import DesignSet, input_names, read_samples
 from mlcompat.selection.result import InputSelection
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ class _Search:
         self.began = time.perf_counter()
         self.samples = read_samples(DS)
         self.width = len(self.samples.X)
+        if names := input_names(DS):
+            require_length(names, self.width, "DS.inputName", per="row of DS.input")
         asked = self.width if is_empty(inputNum) else _INPUT_COUNT.check("inputNum", inputNum)
         self.asked, self.size = min(asked, self.width), int(min(asked, self.width))
         if is_empty(classifier) or (isinstance(classifier, str) and not classifier):

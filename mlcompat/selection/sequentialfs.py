@@ -49,7 +49,7 @@ class SequentialOptions(TypedDict, total=False):
 
 
 class SequentialSelection(Unpackable):
-    """The result of `sequentialfs`; it unpacks into ``tf, history``.
+    """The result of `sequentialfs`; it unpacks into ``tf, history``, and indexes as ``tf``.
 
     Attributes
     ----------
@@ -74,6 +74,10 @@ class SequentialSelection(Unpackable):
     @property
     def names(self) -> list[str]:
         return [self.PredictorNames[index] for index in np.flatnonzero(self.tf)]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        """Let ``tf = sequentialfs(...)`` index columns, as MATLAB's first output does."""
+        return np.array(self.tf, dtype)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the criterion by step.

@@ -82,7 +82,7 @@ def _filled(draw: Callable[[int], np.ndarray], size: tuple[Any, ...]) -> Any:
     else:
         shape = [_SIZE.check("Each size", length) for length in size]
     hint = ""
-    if len(shape) == 1:
+    if len(shape) == 1 and not isinstance(size[0], tuple):
         shape, hint = shape * 2, " (one size n means n-by-n; for a vector pass n, 1)"
     count = math.prod(shape)
     require_memory(8 * count, f"An array of shape {tuple(shape)}{hint}")
@@ -95,7 +95,8 @@ def rand(*size: ArrayLike) -> Any:
     Parameters
     ----------
     *size : int or sequence of int
-        None for one number, ``n`` for an n-by-n matrix, or the length of each axis.
+        None for one number, ``n`` for an n-by-n matrix, or the length of each axis. A tuple is
+        a shape, so ``rand(y.shape)`` is shaped as y even if that is flat.
 
     Returns
     -------

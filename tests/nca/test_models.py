@@ -137,3 +137,8 @@ def test_lambda_search_defaults():
         assert ml.ncaLambdaSearch(X, CODES, Lambda=0.1).Model.ClassNames.tolist() == [0, 1, 2]
     model = ml.ncaLambdaSearch(X, CODES, Lambda=0.1, Type="regression").Model
     assert isinstance(model, ml.FeatureSelectionNCARegression)
+
+
+def test_an_unknown_class_counts_as_wrong_and_warns():
+    with pytest.warns(UserWarning, match="'B', which is no training class"):
+        assert ml.fscnca([0, 1, 8, 9], list("aabb")).loss([0, 9], ["a", "B"]) == 0.5

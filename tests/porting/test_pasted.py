@@ -144,3 +144,19 @@ def test_fuzzed_text_is_read_or_refused_by_line(pieces, start, length):
             assert re.search(r"line \d+:", str(refusal))
         else:
             assert not ml.sidebyside(variables, {"other": 1}).ok
+
+
+def test_a_property_that_is_not_spelled_out_must_exist_at_its_size():
+    text = "s =\n struct with fields:\n In: [2×5 logical]\n Crit: [1.2438 0.2131]"
+    values = {"Crit": [1.2438, 0.2131]}
+    report = ml.sidebyside(text, {"s": values | {"In": np.ones((2, 5))}})
+    assert report.ok and report["s.In"].verdict == "same size"
+    assert not ml.sidebyside(text, {"s": values | {"In": np.ones((2, 4))}}).ok
+    assert not ml.sidebyside(text, {"s": values}).ok
+
+
+def test_text_keeps_its_blanks_and_long_whole_numbers_their_digits():
+    assert ml.sidebyside("c = {'b  c'}  {'USA   '}", {"c": ["b  c", "USA   "]}).ok
+    text = "g = 3×1 categorical array\n   New York \n   <undefined> \n   Rome "
+    assert ml.sidebyside(text, {"g": ["New York", "", "Rome"]}).ok
+    assert not ml.sidebyside("t = 1700000000", {"t": 1700000010}).ok

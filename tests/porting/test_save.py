@@ -152,3 +152,21 @@ def test_saving_again_keeps_permissions_and_links(path):
     (link := path.with_name("link.mat")).symlink_to(path)
     ml.save(link, new=2)
     assert link.is_symlink() and ml.load(path).new == 2 and path.stat().st_mode & 0o777 == 0o600
+
+
+def test_row_times_and_odd_cells_come_back(path):
+    cells = [np.datetime64("2023-01-01", "ns"), 1 + 2j, np.array([1.0, "a", None], object)]
+    times = pd.to_timedelta([0, 1, 2], "s").as_unit("s").rename("Time")
+    ml.save(path, T=pd.DataFrame({"cells": np.fromiter(cells, object)}, times))
+    back = ml.load(path).T
+    pd.testing.assert_index_equal(back.index, times)
+    assert back.cells.tolist() == [*cells[:2], [1.0, "a", None]]
+
+
+def test_file_names(tmp_path):
+    ml.save(tmp_path / "run_0.5.mat", a=1)
+    with pytest.raises(ml.NotSupportedError, match="append"):
+        ml.save(tmp_path / "run_0.5.mat", b=2, append=True)
+    with pytest.raises(ml.OptionError, match="savez"):
+        ml.save(tmp_path / "run.npz", a=1)
+    assert ml.load(tmp_path / "run_0.5") == {"a": 1}

@@ -109,3 +109,13 @@ def test_the_command_sets_its_exit_status(tmp_path, monkeypatch, capsys):
     assert main(["compare", "log.txt", "a.mat"]) == 0
     assert main(["compare", "a.mat", "absent.mat"]) == 2
     assert "absent.mat" in capsys.readouterr().err
+
+
+def test_row_names_count():
+    table = pd.DataFrame({"a": [1, 2]}, ["first", "second"])
+    assert ml.sidebyside({"T": table}, {"T": table}).ok
+    assert not ml.sidebyside({"T": table}, {"T": table.set_axis(table.index[::-1])}).ok
+
+
+def test_stray_objects_are_only_missing():
+    assert ml.sidebyside("x = 1", {"x": 1, "np": np})["np"].verdict == "missing in MATLAB"

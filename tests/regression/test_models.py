@@ -183,3 +183,9 @@ def test_trouble_in_a_fold_function_names_the_fold(function, message):
 def test_a_fit_that_cannot_move_is_not_returned():
     with pytest.raises(ml.FitError):
         ml.fitrnet(X * 1e30, y)
+
+
+def test_a_stop_that_is_due_to_a_tiny_response_warns():
+    with pytest.warns(UserWarning, match="Y is tiny") as caught:
+        ml.fitrnet(X, 1e-5 * y)
+    assert caught[0].filename == __file__

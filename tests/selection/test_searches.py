@@ -149,3 +149,37 @@ def test_sequentialfs_agrees_with_scikit_learn(direction):
     folds = PredefinedSplit(partition.test("all").argmax(axis=1))
     theirs = SequentialFeatureSelector(LinearRegression(), cv=folds, **options).fit(X, y)
     assert np.array_equal(ours.mask, theirs.get_support())
+
+
+def test_computed_classes_are_shaped_as_the_labels():
+    DS = ml.prData("iris")
+    DS.output = DS.output[:, None]
+    for computed in (
+        ml.knncEval(DS.input, DS),
+        ml.qcEval(DS.input, ml.qcTrain(DS)),
+        ml.perfLoo(ml.designSet(DS.input.T, DS.output), nargout=2)[1],
+        ml.perfCv(DS, nargout=5)[4],
+    ):
+        assert np.mean(computed == DS.output) > 0.95
+
+
+def test_inputs_are_matched_by_name_and_stale_names_stop_only_a_search():
+    DS = ml.prData("iris")
+    turned = DS | {"input": DS.input[::-1], "inputName": DS.inputName[::-1]}
+    assert ml.qcEval(turned, ml.qcTrain(DS), nargout=3)[2] == 0.98
+    DS.input = DS.input[2:]
+    assert ml.qcTrain(DS, nargout=3)[2] == 0.98
+    with pytest.raises(ml.DataError, match="inputName"):
+        ml.inputSelectSequential(DS)
+
+
+def test_a_struct_from_the_toolbox_needs_no_labels():
+    DS = ml.prData("iris")
+    cPrm = {name: ml.qcTrain(DS)[name] for name in ("class", "prior")}
+    assert ml.qcEval(DS, cPrm, nargout=3)[2] == 0.98
+
+
+def test_the_result_of_sequentialfs_indexes_columns():
+    X = np.array([[5.0, -1, 3], [5, -1, 3]])
+    tf = ml.sequentialfs(lambda X: X.sum(), X, CV="none")
+    assert X[:, tf].tolist() == [[-1], [-1]]

@@ -72,3 +72,7 @@ def test_refusals():
         ml.randn(10**6)
     with pytest.raises(ml.OptionError, match="State"):
         ml.rng({"Type": "twister", "Seed": 0, "State": [1, 2]})
+
+
+def test_a_tuple_is_a_shape():
+    assert (ml.randn(np.ones(3).shape).shape, ml.randn(3).shape) == ((3,), (3, 3))
