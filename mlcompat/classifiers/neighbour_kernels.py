@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from mlcompat.core.jit import inlined, kernel, subroutine, uncounted
+from mlcompat.core.jit import inlined, kernel, subroutine
 from mlcompat.core.simd import (
     NARROW,
     WIDE,
@@ -180,7 +180,7 @@ def _next_run(
     return max(low - length * below, 0), low
 
 
-@uncounted
+@subroutine
 def _search_tile(
     samples: tuple[Any, ...],
     queries: tuple[Any, ...],

@@ -30,18 +30,18 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def subroutine(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call; it is cached as part of them."""
-    return numba.njit(function, no_cpython_wrapper=True, **_FLAGS)
+    """Compile a function that only kernels call, without the cost of counting references."""
+    return numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_FLAGS)
+
+
+def allocating(function: Callable[..., Any]) -> Any:
+    """Compile a subroutine that makes arrays."""
+    return numba.njit(function, no_cpython_wrapper=True, _nrt=True, **_FLAGS)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile a subroutine of an inner loop, which must not cost a call."""
     return numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_FLAGS)
-
-
-def uncounted(function: Callable[..., Any]) -> Any:
-    """Compile a subroutine that allocates nothing, so its array views need no reference counts."""
-    return numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_FLAGS)
 
 
 def kernel_input(values: Any, dtype: Any = np.float64) -> np.ndarray:

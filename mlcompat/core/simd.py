@@ -17,7 +17,7 @@ from numba.core import cgutils
 from numba.core.imputils import lower_builtin
 from numba.extending import intrinsic, models, register_model, type_callable
 
-from mlcompat.core.jit import kernel_input, subroutine
+from mlcompat.core.jit import allocating, kernel_input
 
 NARROW = 8
 WIDE = 32
@@ -51,7 +51,7 @@ def padded(rows: np.ndarray) -> np.ndarray:
     return kernel_input(copy)
 
 
-@subroutine
+@allocating
 def aligned_rows(count: int, width: int) -> np.ndarray:
     """Allocate scratch rows in a kernel, each on a cache line if the width is a multiple of 8."""
     memory = np.empty(count * width + NARROW)

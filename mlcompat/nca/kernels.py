@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from mlcompat.core.jit import inlined, kernel, subroutine
+from mlcompat.core.jit import allocating, inlined, kernel, subroutine
 from mlcompat.core.simd import (
     NARROW,
     WIDE,
@@ -100,7 +100,7 @@ def distances(
                 store(pairs, (first + 4, column), to_e)
 
 
-@subroutine
+@allocating
 def add_gradient(
     panels: np.ndarray,
     queries: np.ndarray,

@@ -16,6 +16,7 @@ _KINDS = {"mse": kernels.SQUARED, "classiferror": kernels.AGREEMENT}
 _WORK_PER_PAIR = 20  # Beside the work per feature.
 _WORK_PER_USER_PAIR = 200
 _LARGEST_CACHE = 256  # Megabytes; the gain from more is not worth the memory.
+_WORK_TO_SHARE_A_BATCH = 2e6  # Per row; below it, waking a thread takes as long as it saves.
 _JUDGED_ROWS = 1000
 
 
@@ -179,7 +180,9 @@ class NcaObjective:
             arguments = self._targets(rows[span]), rows[span], scales, gradient is not None
             return kernels.loss_and_gradient(*self._data, self._weights, *self._loss, *arguments)
 
-        return sum_blocks(block, cut(len(rows), self._work_per_row, kernels.TILE))
+        is_heavy = self._work_per_row >= _WORK_TO_SHARE_A_BATCH
+        spans = cut(len(rows), self._work_per_row, kernels.TILE if is_heavy else kernels.GROUP)
+        return sum_blocks(block, spans)
 
 
 class Neighbours:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mlcompat.core.jit import inlined, kernel, subroutine
+from mlcompat.core.jit import allocating, inlined, kernel, subroutine
 from mlcompat.core.simd import (
     NARROW,
     WIDE,
@@ -155,7 +155,7 @@ def _add_weight_gradient(
                 _add_totals(gradient, at + 3 * outputs, left, of_m)
 
 
-@subroutine
+@allocating
 def _scratch(layers: np.ndarray) -> np.ndarray:
     """Make room for a block: all units, then their slopes. A unit fixed at 1 carries each bias."""
     count = layers[-1, TARGET] + layers[-1, OUTPUTS]
@@ -168,15 +168,18 @@ def _scratch(layers: np.ndarray) -> np.ndarray:
 
 
 @subroutine
-def _forward(
-    layers: np.ndarray, parameters: np.ndarray, block: np.ndarray, units: np.ndarray
-) -> int:
-    """Run a block of rows; give its width, padded to whole vectors."""
+def _load_block(block: np.ndarray, units: np.ndarray) -> int:
+    """Make a block of rows the inputs; give its width, padded to whole vectors."""
     width = -(-len(block) // WIDE) * WIDE
     for feature in range(np.uint64(block.shape[1])):
         store(units, (feature, width - WIDE), splat(0.0, WIDE))
         for row in range(np.uint64(len(block))):
             units[feature, row] = block[row, feature]
+    return width
+
+
+@subroutine
+def _forward(layers: np.ndarray, parameters: np.ndarray, units: np.ndarray, width: int) -> None:
     for layer in range(len(layers)):
         outputs, target = layers[layer, OUTPUTS], layers[layer, TARGET]
         source = layers[layer, SOURCE], layers[layer, INPUTS] + 1
@@ -186,7 +189,6 @@ def _forward(
         for unit in range(target, target + outputs if kind else 0):
             for column in range(0, width, WIDE):
                 store(units, (unit, column), _activated(kind, load(units, (unit, column), WIDE)))
-    return width
 
 
 @subroutine
@@ -227,7 +229,8 @@ def forward(
     units, X = _scratch(layers), stored.T if is_transposed else stored
     for start in range(0, len(out), BLOCK):
         count = min(BLOCK, len(out) - start)
-        _forward(layers, parameters, X[first + start : first + start + count, :], units)
+        width = _load_block(X[first + start : first + start + count, :], units)
+        _forward(layers, parameters, units, width)
         for output in range(out.shape[1]):
             for row in range(count):
                 out[start + row, output] = units[layers[-1, TARGET] + output, row]
@@ -258,7 +261,8 @@ def loss_and_gradient(
     outputs, target = layers[-1, OUTPUTS], layers[-1, TARGET]
     losses = splat(0.0, WIDE)
     for start in range(0, len(X), BLOCK):
-        width = _forward(layers, parameters, X[start : start + BLOCK], units)
+        width = _load_block(X[start : start + BLOCK], units)
+        _forward(layers, parameters, units, width)
         for output in range(outputs):
             for column in range(0, width, WIDE):
                 fitted = load(units, (target + output, column), WIDE)

@@ -17,7 +17,8 @@ from mlcompat.stats.stream import Stream, current_stream
 
 _FIRST_RATE = 0.1
 _MOST_RESERVED_PASSES = 1000
-_FEWEST_CHECKED_ROWS = 1000
+_GLANCED_ROWS = 500
+_CLEAR_GAIN = 0.1
 _ATTEMPTS = 8
 _DIVERGED = 100
 
@@ -88,21 +89,19 @@ class StochasticSolver:
     @np.errstate(all="ignore")  # A rate may overflow; the scores tell.
     def minimize(self) -> Descent:
         """Descend, and make sure that the end is no worse than the start."""
-        checked = self._checked_rows()
-        before = self._score(self.start, checked)
-        if math.isinf(before):
+        if math.isinf(self._score(self.start, self._every(self.rows // _GLANCED_ROWS))):
             raise FitError("The objective is not finite at the start; scale the data down.")
         if not isinstance(self.schedule.rate, str):
             descent = self._descend(self.schedule.rate)
-            _report_given_rate(descent.rate, before, self._score(descent.point, checked))
+            _report_given_rate(descent.rate, *self._before_and_after(descent.point))
             return descent
         rate = tuned = self._tune()
-        best, best_score = None, before
+        best, best_gain = None, 0.0
         for retry in range(1, _ATTEMPTS + 1):
             descent = self._descend(rate)
-            score = self._score(descent.point, checked)
-            if score <= best_score:
-                best, best_score = descent, score
+            before, after = self._before_and_after(descent.point)
+            if before - after >= best_gain:
+                best, best_gain = descent, before - after
                 if not self.objective.overshot(self.start, descent.point):
                     break
             elif best is not None:  # A lower rate only learns less, so that was no overshoot.
@@ -117,11 +116,18 @@ class StochasticSolver:
             )
         return best or descent._replace(point=self.start)
 
-    def _checked_rows(self) -> np.ndarray:
-        """Choose all rows, unless judging them would cost more than the fit."""
-        per_pass = self.schedule.iteration_limit * self.schedule.batch_size // 5
-        stride = max(self.rows // max(per_pass, _FEWEST_CHECKED_ROWS), 1)
-        return kernel_input(np.arange(0, self.rows, stride), np.int64)
+    def _before_and_after(self, end: np.ndarray) -> tuple[float, float]:
+        """Score start and end on some rows; without a clear gain, on all that are affordable."""
+        affordable = self.schedule.iteration_limit * self.schedule.batch_size // 5
+        for count in (_GLANCED_ROWS, max(affordable, _GLANCED_ROWS)):
+            rows = self._every(self.rows // count)
+            before, after = self._score(self.start, rows), self._score(end, rows)
+            if after < before - _CLEAR_GAIN * abs(before):
+                break
+        return before, after
+
+    def _every(self, stride: int) -> np.ndarray:
+        return kernel_input(np.arange(0, self.rows, stride or 1), np.int64)
 
     def _score(self, point: np.ndarray, rows: np.ndarray) -> float:
         value = self.objective(point, None, rows, len(rows))

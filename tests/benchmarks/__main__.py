@@ -22,7 +22,8 @@ def line(row):
         return f"| {row.workload} | {duration(row.ours)} | | | | |"
     ratio = row.peer / row.ours
     shown = f"{ratio:.3g}" if ratio < 100 else f"{ratio:.0f}"
-    target = f"{row.target:.3g}x" + ", **missed**" * (ratio < row.target) if row.target else ""
+    target = f"{row.target:.3g}x" if row.target else ""
+    target += ", **missed**" if ratio < (row.target or 0) else ""
     cells = (row.workload, duration(row.ours), row.peer_name, duration(row.peer), shown + "x")
     return f"| {' | '.join(cells)} | {target} |"
 

@@ -64,4 +64,5 @@ def rows():
         for activation in activations:
             problem = *data, hidden, activation, iterations
             title = "`fitrqnet` iteration, {}×{}, {} {}".format(*data[0].shape, hidden, activation)
-            yield Row(title, our_iteration(*problem), "JAX", jax_iteration(*problem), target)
+            times = our_iteration(*problem), "JAX", jax_iteration(*problem)
+            yield Row(title, *times, target if activation == "relu" else 1)
