@@ -59,10 +59,8 @@ class QuadraticClassifier(WithPrior):
         require_memory(24 * shape[0] * shape[1] * width, "A covariance matrix for each class")
         model = Gaussians(np.empty(shape), np.empty((*shape, width)), self.prior_of(samples))
         for code, members in enumerate(samples.by_class()):
-            X, shares = (
-                kernel_input(samples.X.take(members, 1)),
-                np.full(len(members), 1 / len(members)),
-            )
+            X = kernel_input(samples.X.take(members, 1))
+            shares = np.full(len(members), 1 / len(members))
             kernels.moments(X, shares, model.means[code], model.covariances[code])
         return model
 

@@ -69,9 +69,8 @@ def squared_distances(
         for k in range(count):
             row[k] = X[a, k] - centre
         for b in range(place):
-            entry = factor[a, b] = (covariance[a, b] - _dot(factor[a, :b], factor[b, :b])) / factor[
-                b, b
-            ]
+            explained = _dot(factor[a, :b], factor[b, :b])
+            entry = factor[a, b] = (covariance[a, b] - explained) / factor[b, b]
             rest -= entry * entry
             earlier = whitened[b]
             for k in range(count):

@@ -78,10 +78,8 @@ class MixtureClassifier(WithPrior):
         return Mixtures(classes, self.prior_of(samples))
 
     def _fit_class(self, samples: Samples, code: int, members: np.ndarray) -> Mixture:
-        X, count = (
-            kernel_input(samples.X.take(members, 1)),
-            self.components[code % len(self.components)],
-        )
+        X = kernel_input(samples.X.take(members, 1))
+        count = self.components[code % len(self.components)]
         if len(members) <= count:
             raise DataError(
                 f"gmmc needs more training samples than its {count} Gaussians; "

@@ -81,8 +81,9 @@ class Encoding(MatlabObject):
     def scale(self, matrix: np.ndarray) -> np.ndarray:
         if self.mu is None:
             return matrix
-        scaled = matrix - self.mu
-        scaled /= self.sigma
+        with np.errstate(over="ignore"):  # The kernels' results show it.
+            scaled = matrix - self.mu
+            scaled /= self.sigma
         return scaled
 
     def encode(self, X: Any) -> np.ndarray:

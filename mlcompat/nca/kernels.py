@@ -22,6 +22,7 @@ from mlcompat.core.simd import (
     exp,
     fma,
     load,
+    maximum,
     minimum,
     narrowed,
     smallest,
@@ -159,7 +160,7 @@ def pair_losses(kind: int, epsilon: float, own: float, others: Any) -> Any:
         return gaps * gaps
     if kind == AGREEMENT:
         return where_less(gaps, 0.5, -1.0, 0.0)
-    return where_less(gaps, epsilon, 0.0, gaps - epsilon)
+    return maximum(gaps - epsilon, 0.0)
 
 
 @subroutine

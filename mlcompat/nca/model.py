@@ -14,7 +14,8 @@ from mlcompat.data.dataset import Dataset, read_dataset
 from mlcompat.data.encoding import EncodedModel, Encoding, HoldsData
 from mlcompat.data.labels import has_label
 from mlcompat.nca import kernels, training
-from mlcompat.nca.objective import Neighbours, Problem
+from mlcompat.nca.neighbours import Neighbours
+from mlcompat.nca.objective import Problem
 from mlcompat.nca.options import RefitOptions, SelectionOptions
 from mlcompat.plots.curves import plot_curves
 from mlcompat.plots.weights import plot_weights

@@ -1,32 +1,23 @@
-"""NCA's objective and its predictions, on plain arrays."""
+"""NCA's objective, on plain arrays."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcompat.core.errors import DataError, OptionError
+from mlcompat.core.errors import OptionError
 from mlcompat.core.jit import kernel_input
-from mlcompat.core.pool import cut, run_blocks, sum_blocks
+from mlcompat.core.pool import cut, sum_blocks
 from mlcompat.core.simd import WIDE, aligned_zeros, padded
 from mlcompat.data.arrays import real_array
 from mlcompat.nca import kernels, pair_kernels
+from mlcompat.nca.neighbours import WORK_PER_PAIR, Neighbours, pack
 
 _KINDS = {"mse": kernels.SQUARED, "classiferror": kernels.AGREEMENT}
-_WORK_PER_PAIR = 20  # Beside the work per feature.
 _WORK_PER_USER_PAIR = 200
 _LARGEST_CACHE = 256  # Megabytes; the gain from more is not worth the memory.
 _WORK_TO_SHARE_A_BATCH = 2e6  # Per row; below it, waking a thread takes as long as it saves.
 _JUDGED_ROWS = 1000
-
-
-def pack(points: np.ndarray) -> np.ndarray:
-    """Lay rows out as the kernels' panels."""
-    full, rest = divmod(len(points), WIDE)
-    panels = aligned_zeros(full + bool(rest), points.shape[1], WIDE)
-    panels[:full] = points[: full * WIDE].reshape(full, WIDE, points.shape[1]).transpose(0, 2, 1)
-    panels[full:, :, :rest] = points[full * WIDE :].T
-    return kernel_input(panels)
 
 
 class Problem(NamedTuple):
@@ -122,7 +113,7 @@ class NcaObjective:
         epsilon = parameters["Epsilon"] if loss == "epsiloninsensitive" else 0.0
         self._data = pack(problem.points), kernel_input(problem.points)
         self._weights = kernel_input(problem.weights)
-        self._work_per_row = count * (2 * problem.points.shape[1] + _WORK_PER_PAIR)
+        self._work_per_row = count * (2 * problem.points.shape[1] + WORK_PER_PAIR)
         self._all_pairs = None
         self._targets: Callable[[np.ndarray], np.ndarray]
         if callable(loss):
@@ -183,30 +174,3 @@ class NcaObjective:
         is_heavy = self._work_per_row >= _WORK_TO_SHARE_A_BATCH
         spans = cut(len(rows), self._work_per_row, kernels.TILE if is_heavy else kernels.GROUP)
         return sum_blocks(block, spans)
-
-
-class Neighbours:
-    """Training rows that vote on new ones. Rows with the same ``run`` add up to one output."""
-
-    def __init__(
-        self, points: np.ndarray, values: np.ndarray, runs: np.ndarray, scales: np.ndarray
-    ) -> None:
-        if points.shape != (len(values), len(scales)) or not len(values):
-            raise DataError("The model is damaged: its weights do not fit its training rows.")
-        order = np.argsort(runs, kind="stable")
-        bounds = kernel_input(np.append(0, np.cumsum(np.bincount(runs))), np.int64)
-        self._constants = (pack(points[order]), kernel_input(values[order]), bounds, scales)
-        self._outputs = len(bounds) - 1
-        self._work_per_row = len(points) * (len(scales) + _WORK_PER_PAIR)
-
-    def averages(self, queries: np.ndarray, leave_out: bool = False) -> np.ndarray:
-        """``leave_out`` is for queries that are the first training rows of a single run."""
-        queries = kernel_input(queries)
-        rows = kernel_input(np.arange(len(queries)), np.int64)
-        out = np.empty((len(queries), self._outputs))
-
-        def block(span: slice) -> None:
-            kernels.neighbour_averages(*self._constants, queries, rows[span], leave_out, out)
-
-        run_blocks(block, cut(len(queries), self._work_per_row, kernels.GROUP))
-        return out

@@ -18,7 +18,7 @@ from mlcompat.core.simd import WIDE, aligned_rows, exp, fma, load, minimum, spla
 from mlcompat.nca.kernels import GROUP, add_gradient, distances, pair_losses
 
 _SAFE = 1e130
-_STRIP_WIDTH = 512
+_STRIP_WIDTH = 1024
 
 
 @kernel

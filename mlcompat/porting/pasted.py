@@ -19,8 +19,8 @@ _PROMPT = re.compile(r"(K?>>|octave:\d+>).*")
 _NUMBER = re.compile(
     r"[-+]?(?:(?=\.?\d)\d*(?:\.(\d*))?(?:[eE]([-+]?\d{1,3}))?|Inf|NaN|NA)", re.ASCII
 )
-_TYPE = r"(?:empty|double|single|logical|u?int\d+|char|string|cell|"
-_TYPE += r"categorical|row|column|vector|matrix|array)"
+_CLASS = r"double|single|logical|u?int\d+|char|string|cell|categorical"
+_TYPE = rf"(?:{_CLASS}|empty|row|column|vector|matrix|array)"
 _SIZE = re.compile(rf"(\d{{1,9}}) ?[x×] ?(\d{{1,9}})(?: {_TYPE})*(?: (.*))?")
 _SCALE = re.compile(r"(?:1\.?0*[eE]|10\^)([-+]?\d{1,3}) ?[*×x]")
 _COLUMNS = re.compile(r"Columns? (\d{1,9})(?: (?:through|and) (\d{1,9}))?:?")

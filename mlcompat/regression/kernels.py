@@ -197,11 +197,8 @@ def _backward(
 ) -> None:
     half = len(units) // 2
     for layer in range(len(layers) - 1, -1, -1):
-        inputs, source, offset = (
-            layers[layer, INPUTS],
-            layers[layer, SOURCE],
-            layers[layer, WEIGHTS],
-        )
+        inputs, source = layers[layer, INPUTS], layers[layer, SOURCE]
+        offset = layers[layer, WEIGHTS]
         slopes = half + layers[layer, TARGET], layers[layer, OUTPUTS]
         _add_weight_gradient(units, (source, inputs + 1), slopes, width, gradient, offset)
         if layer == 0:
@@ -225,15 +222,26 @@ def forward(
     first: int,
     out: np.ndarray,
 ) -> None:
-    """Predict rows from ``first`` on. Tables are stored by column, and need no copy this way."""
-    units, X = _scratch(layers), stored.T if is_transposed else stored
+    """Predict rows from ``first`` on; NaN for one with NaN, Inf or a square that overflows.
+
+    Tables are stored by column, and ``is_transposed`` spares them a copy.
+    """
+    X = stored.T if is_transposed else stored
+    units, target = _scratch(layers), layers[-1, TARGET]
     for start in range(0, len(out), BLOCK):
         count = min(BLOCK, len(out) - start)
         width = _load_block(X[first + start : first + start + count, :], units)
         _forward(layers, parameters, units, width)
-        for output in range(out.shape[1]):
-            for row in range(count):
-                out[start + row, output] = units[layers[-1, TARGET] + output, row]
+        for column in range(0, width, WIDE):
+            squares = splat(0.0, WIDE)
+            for feature in range(X.shape[1]):
+                x = load(units, (feature, column), WIDE)
+                squares = fma(x, x, squares)
+            for unit in range(target, target + out.shape[1]):
+                store(units, (unit, column), fma(0.0, squares, load(units, (unit, column), WIDE)))
+        for output in range(np.uint64(out.shape[1])):
+            for row in range(np.uint64(count)):
+                out[np.uint64(start) + row, output] = units[np.uint64(target) + output, row]
 
 
 @kernel

@@ -84,16 +84,14 @@ class RegressionLearner(Regressor, HoldsData):
             encoding = encoding.standardized(matrix, weights)
         quantiles = parameters["Quantiles"]
         middles = weighted_quantiles(data.y, data.weights, quantiles if len(quantiles) else 0.5)
-        mean = float(np.average(data.y, weights=data.weights))
+        centres = {"median": middles, "mean": float(np.average(data.y, weights=data.weights))}
         fields = {
             "encoding": encoding,
             "ResponseName": data.response_name,
             "ResponseTransform": parameters["ResponseTransform"],
             "y_is_column": data.y_is_column,
             "quantiles": quantiles,
-            "fallbacks": {"quantile": middles}
-            if len(quantiles)
-            else {"median": middles, "mean": mean},
+            "fallbacks": {"quantile": middles} if len(quantiles) else centres,
             "data": data,
             "ModelParameters": parameters,
         }

@@ -131,10 +131,8 @@ class NetworkLearner(Layered, RegressionLearner):
             if parameters["LayerWeightsInitializer"] == "he":
                 scale, drawn = 2 / max(weights.shape[1], 1), current_stream().normals(weights.size)
             else:
-                scale, drawn = (
-                    6 / sum(weights.shape),
-                    2 * current_stream().uniforms(weights.size) - 1,
-                )
+                scale = 6 / sum(weights.shape)
+                drawn = 2 * current_stream().uniforms(weights.size) - 1
             weights[:] = math.sqrt(scale) * drawn.reshape(weights.shape, order="F")
         return start
 

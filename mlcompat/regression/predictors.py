@@ -74,11 +74,12 @@ class Regressor(EncodedModel):
 
     def _predictions(self, X: Any, options: Mapping[str, Any]) -> np.ndarray:
         """Give a column per chosen output; an omitted row is NaN."""
-        matrix, columns = self.encoding.encode(X), self._columns(options)
-        predictions = self._network().outputs(self.parameters, matrix)
+        matrix, columns = self.encoding.expand(X), self._columns(options)
+        predictions = self._network().outputs(self.parameters, self.encoding.scale(matrix))
         if np.isfinite(predictions).all():
             return self._transformed(predictions[:, columns])
-        missing = np.isnan(matrix).any(axis=1)  # NaN passes through every layer.
+        require_moderate(matrix, "X")
+        missing = np.isnan(matrix).any(axis=1)
         if not np.isfinite(predictions[~missing]).all():
             raise DataError("The predictions overflow; X is far larger than the training data.")
         rule = options["PredictionForMissingValue"]

@@ -46,11 +46,9 @@ class QuasiNewton:
         self.point, self.gradient = vectors[kernels.POINT, :size], vectors[kernels.GRADIENT, :size]
         self._trial = vectors[kernels.TRIAL, :size], vectors[kernels.TRIAL_GRADIENT, :size]
         self.point[:] = self._trial[0][:] = start
-        initial_step = settings.initial_step or 0
+        step = settings.initial_step or 0
         fields = settings._asdict() | {
-            "initial_step": 0.5 * abs(start).max() + 0.1
-            if initial_step == "auto"
-            else initial_step,
+            "initial_step": 0.5 * abs(start).max() + 0.1 if step == "auto" else step,
             "line_search": kernels.LINE_SEARCHES.index(settings.line_search),
             "iteration": -1,
         }

@@ -1,0 +1,47 @@
+"""Training rows as the kernels see them, and the predictions that they make."""
+
+import numpy as np
+
+from mlcompat.core.errors import DataError
+from mlcompat.core.jit import kernel_input
+from mlcompat.core.pool import cut, run_blocks
+from mlcompat.core.simd import WIDE, aligned_zeros
+from mlcompat.nca import kernels
+
+WORK_PER_PAIR = 20  # Beside the work per feature.
+
+
+def pack(points: np.ndarray) -> np.ndarray:
+    """Lay rows out as the kernels' panels."""
+    full, rest = divmod(len(points), WIDE)
+    panels = aligned_zeros(full + bool(rest), points.shape[1], WIDE)
+    panels[:full] = points[: full * WIDE].reshape(full, WIDE, points.shape[1]).transpose(0, 2, 1)
+    panels[full:, :, :rest] = points[full * WIDE :].T
+    return kernel_input(panels)
+
+
+class Neighbours:
+    """Training rows that vote on new ones. Rows with the same ``run`` add up to one output."""
+
+    def __init__(
+        self, points: np.ndarray, values: np.ndarray, runs: np.ndarray, scales: np.ndarray
+    ) -> None:
+        if points.shape != (len(values), len(scales)) or not len(values):
+            raise DataError("The model is damaged: its weights do not fit its training rows.")
+        order = np.argsort(runs, kind="stable")
+        bounds = kernel_input(np.append(0, np.cumsum(np.bincount(runs))), np.int64)
+        self._constants = (pack(points[order]), kernel_input(values[order]), bounds, scales)
+        self._outputs = len(bounds) - 1
+        self._work_per_row = len(points) * (len(scales) + WORK_PER_PAIR)
+
+    def averages(self, queries: np.ndarray, leave_out: bool = False) -> np.ndarray:
+        """``leave_out`` is for queries that are the first training rows of a single run."""
+        queries = kernel_input(queries)
+        rows = kernel_input(np.arange(len(queries)), np.int64)
+        out = np.empty((len(queries), self._outputs))
+
+        def block(span: slice) -> None:
+            kernels.neighbour_averages(*self._constants, queries, rows[span], leave_out, out)
+
+        run_blocks(block, cut(len(queries), self._work_per_row, kernels.GROUP))
+        return out
