@@ -88,7 +88,10 @@ def distances(
                 if chunk:
                     to_a, to_b, to_c, to_d, to_e = _load_tile(pairs, first, column)
                 for r in range(np.uint64(chunk), np.uint64(min(chunk + _CHUNK, len(scales)))):
-                    x, scale = load(panels, (panel, r, 0), WIDE), scales[r]
+                    scale = scales[r]
+                    if scale == 0:
+                        continue
+                    x = load(panels, (panel, r, 0), WIDE)
                     to_a = fma(scale, absolute(x - queries[a, r]), to_a)
                     to_b = fma(scale, absolute(x - queries[b, r]), to_b)
                     to_c = fma(scale, absolute(x - queries[c, r]), to_c)
@@ -250,11 +253,12 @@ def neighbour_averages(
 
 
 @kernel
-def distance_scales(point: np.ndarray, length_scale: float) -> np.ndarray:
-    """Give each feature's factor in the distance."""
+def distance_scales(point: np.ndarray, length_scale: float, floors: np.ndarray) -> np.ndarray:
+    """Give each feature's factor in the distance; 0 where it is below the feature's floor."""
     scales = np.empty(len(point))
     for r in range(len(point)):
-        scales[r] = point[r] * point[r] / length_scale
+        scale = point[r] * point[r] / length_scale
+        scales[r] = 0 if scale < floors[r] else scale
     return scales
 
 

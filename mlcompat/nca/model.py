@@ -205,7 +205,8 @@ class NcaModel(EncodedModel, HoldsData):
 
     @remembered
     def _neighbours(self) -> Neighbours:
-        scales = kernels.distance_scales(self._mean_weights(), self.ModelParameters.LengthScale)
+        weights, length_scale = self._mean_weights(), self.ModelParameters.LengthScale
+        scales = kernels.distance_scales(weights, length_scale, np.zeros(len(weights)))
         return Neighbours(self.encoding.encode(self.data.X), *self._votes(), scales)
 
     def _averages(self, X: Any) -> np.ndarray:

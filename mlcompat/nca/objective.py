@@ -114,6 +114,10 @@ class NcaObjective:
         self._data = pack(problem.points), kernel_input(problem.points)
         self._weights = kernel_input(problem.weights)
         self._work_per_row = count * (2 * problem.points.shape[1] + WORK_PER_PAIR)
+        # Most weights of a wide fit fall so low that together they cannot change a bit of
+        # exp(-distance). The distances skip those; the gradient does not, as they may grow back.
+        spans = np.maximum(np.ptp(problem.points, axis=0), 1e-300)
+        self._floors = 2.0**-55 / len(spans) / spans
         self._all_pairs = None
         self._targets: Callable[[np.ndarray], np.ndarray]
         if callable(loss):
@@ -135,7 +139,8 @@ class NcaObjective:
         rows: np.ndarray | None = None,
         divisor: int = 0,
     ) -> float:
-        scales, count = kernels.distance_scales(point, self.length_scale), len(self._weights)
+        scales = kernels.distance_scales(point, self.length_scale, self._floors)
+        count = len(self._weights)
         if count == 1:  # A lone row has no neighbour, and so no loss.
             sums = np.zeros(len(point) + 1)
         elif rows is None and self._all_pairs:
@@ -159,7 +164,7 @@ class NcaObjective:
             return False
 
         def error(point: np.ndarray) -> float:
-            scales = kernels.distance_scales(point, self.length_scale)
+            scales = kernels.distance_scales(point, self.length_scale, self._floors)
             neighbours = Neighbours(points, targets, np.zeros(len(points), int), scales)
             predictions = neighbours.averages(points[:_JUDGED_ROWS], leave_out=True)[:, 0]
             return float(np.square(predictions - targets[:_JUDGED_ROWS]).sum())

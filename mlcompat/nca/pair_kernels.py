@@ -42,28 +42,24 @@ def _view(memory: np.ndarray, place: int, columns: int) -> np.ndarray:
     return memory[place : place + GROUP * columns].reshape(GROUP, columns)
 
 
+@inlined
+def _affinities(shift: float, gaps: Any) -> Any:
+    return exp(minimum(shift - gaps, 700.0))
+
+
 @subroutine
-def _affinities(
-    data: tuple[Any, ...],
-    scales: np.ndarray,
-    shift: float,
-    group: np.ndarray,
-    left: int,
-    scratch: np.ndarray,
-    out: np.ndarray,
+def _distances_to_later_rows(
+    data: tuple[Any, ...], scales: np.ndarray, group: np.ndarray, left: int, strip: np.ndarray
 ) -> None:
-    """Give each row its affinities to later rows, and 0 to all others."""
-    (panels, points), columns = data, out.shape[1]
+    """Fill a strip; all other rows, and the padding, lie infinitely far away."""
+    (panels, points), columns = data, strip.shape[1]
     met = panels[left // WIDE : (left + columns) // WIDE]
-    distances(met, scales, points, group, scratch, group[0] - left)
+    distances(met, scales, points, group, strip, group[0] - left)
     for i, row in enumerate(group):
         for column in range(min(row - left + 1, columns)):
-            scratch[i, column] = math.inf
+            strip[i, column] = math.inf
         for column in range(len(points) - left, columns):
-            scratch[i, column] = math.inf
-        for column in range(0, columns, WIDE):
-            power = minimum(shift - load(scratch, (i, column), WIDE), 700.0)
-            store(out, (i, column), exp(power))
+            strip[i, column] = math.inf
 
 
 @kernel
@@ -87,11 +83,12 @@ def row_sums(
         group, left = rows[strips[strip, 0] :][:GROUP], strips[strip, 1]
         scratch = _view(memory, 0, strips[strip, 2])
         pairs = _view(cache, strips[strip, 3], strips[strip, 2]) if len(cache) else scratch
-        _affinities(data, scales, shift, group, left, scratch, pairs)
+        _distances_to_later_rows(data, scales, group, left, scratch)
         for i, row in enumerate(group):
             own, affinity, expected = targets[0, row], splat(0.0, WIDE), splat(0.0, WIDE)
             for at in range(left, left + pairs.shape[1], WIDE):
-                near = load(pairs, (i, at - left), WIDE)
+                near = _affinities(shift, load(scratch, (i, at - left), WIDE))
+                store(pairs, (i, at - left), near)
                 losses = pair_losses(kind, epsilon, own, load(targets, (0, at), WIDE))
                 affinity, expected = affinity + near, fma(near, losses, expected)
                 store(sums, (0, at), load(sums, (0, at), WIDE) + near)
@@ -141,11 +138,13 @@ def gradient_sums(
         if len(cache):
             pairs = _view(cache, strips[strip, 3], strips[strip, 2])
         else:
-            _affinities(data, scales, shift, group, left, pairs, pairs)
+            _distances_to_later_rows(data, scales, group, left, pairs)
         for i, row in enumerate(group):
             own, share, mean = targets[0, row], normalized[0, row], normalized[1, row]
             for at in range(left, left + pairs.shape[1], WIDE):
                 near = load(pairs, (i, at - left), WIDE)
+                if not len(cache):
+                    near = _affinities(shift, near)
                 losses = pair_losses(kind, epsilon, own, load(targets, (0, at), WIDE))
                 theirs = near * load(normalized, (0, at), WIDE)
                 theirs = theirs * (load(normalized, (1, at), WIDE) - losses)

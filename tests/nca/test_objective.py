@@ -109,3 +109,15 @@ print("right")
 """
     cpu = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": tmp_path}
     assert run_python(code, cwd=ROOT, **cpu) == "right"
+
+
+def test_weights_too_small_to_matter_still_get_their_gradient():
+    source = np.random.default_rng(0)
+    X, y = source.normal(size=(50, 90)) * np.geomspace(1, 1e12, 90), source.normal(size=50)
+    options = {"Lambda": 0, "LengthScale": 1, "CacheSize": 1, "LossFunction": "mad"}
+    objective = NcaObjective(Problem(X, y, np.ones(50), y), options | {"Solver": "lbfgs"})
+    point = source.permutation(np.geomspace(1e-14, 1, 90)) / np.geomspace(1, 1e6, 90)
+    expected = naive.objective(point, X, np.abs(y[:, None] - y), np.ones(50), 0, 1)
+    gradient = np.empty(90)
+    assert objective(point, gradient) == pytest.approx(expected[0], rel=1e-14)
+    np.testing.assert_allclose(gradient, expected[1], rtol=1e-11)
