@@ -8,14 +8,14 @@ import numpy as np
 from mlcompat.core.errors import OptionError
 from mlcompat.core.jit import kernel_input
 from mlcompat.core.pool import cut, sum_blocks
-from mlcompat.core.simd import WIDE, aligned_zeros, padded
+from mlcompat.core.simd import padded
 from mlcompat.data.arrays import real_array
-from mlcompat.nca import kernels, pair_kernels
+from mlcompat.nca import kernels
 from mlcompat.nca.neighbours import WORK_PER_PAIR, Neighbours, pack
+from mlcompat.nca.pairs import AllPairs
 
 _KINDS = {"mse": kernels.SQUARED, "classiferror": kernels.AGREEMENT}
 _WORK_PER_USER_PAIR = 200
-_LARGEST_CACHE = 256  # Megabytes; the gain from more is not worth the memory.
 _WORK_TO_SHARE_A_BATCH = 2e6  # Per row; below it, waking a thread takes as long as it saves.
 _JUDGED_ROWS = 1000
 
@@ -65,42 +65,6 @@ class UserLosses:
         if not np.isfinite(losses).all():
             raise OptionError("LossFunction gave NaN or Inf.")
         return losses.reshape(shape)
-
-
-class AllPairs:
-    """The sums of the objective over all rows, for a symmetric loss; see `pair_kernels`."""
-
-    def __init__(
-        self, data: tuple[np.ndarray, ...], loss: tuple[Any, ...], work: float, megabytes: float
-    ) -> None:
-        points, width = data[1], len(data[0]) * WIDE
-        self._constants = data, loss
-        # The distance of any two near rows will do as the shift.
-        nearest = 1 + np.abs(points[1:_JUDGED_ROWS] - points[0]).sum(axis=1).argmin()
-        self._near_gaps = np.abs(points[nearest] - points[0])
-        rows = kernel_input(np.arange(len(points)), np.int64)
-        blocks = [rows[span] for span in cut(len(rows), work / 4, kernels.GROUP)]
-        sizes = [kernels.GROUP * pair_kernels.strips_of(each, width)[:, 2].sum() for each in blocks]
-        is_cached = 8 * sum(sizes) <= 1e6 * min(megabytes, _LARGEST_CACHE)
-        caches = [aligned_zeros(size * is_cached) for size in sizes]
-        self._blocks = list(zip(blocks, caches, strict=True))
-
-    def sums(
-        self, scales: np.ndarray, weights: np.ndarray, with_gradient: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Give the gradient in ``scales`` and the loss, then the rows that they leave out."""
-        constants = *self._constants, scales, np.einsum("i,i", scales, self._near_gaps)
-        rows = sum_blocks(lambda block: pair_kernels.row_sums(*constants, *block), self._blocks)
-        unsafe = np.empty(len(weights), np.int64)
-        loss, count = pair_kernels.normalize(rows, weights, unsafe)
-        if with_gradient and count < len(weights):
-            sums = sum_blocks(
-                lambda block: pair_kernels.gradient_sums(*constants, *block, rows), self._blocks
-            )
-        else:
-            sums = np.zeros(len(scales) + 1)
-        sums[-1] = loss
-        return sums, unsafe[:count]
 
 
 class NcaObjective:

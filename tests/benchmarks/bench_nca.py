@@ -1,5 +1,7 @@
 """NCA beside JAX, ncafs and SciPy."""
 
+import os
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -72,6 +74,12 @@ def seeded(function, *arguments, **options):
     return function(*arguments, **options)
 
 
+def beside_ncafs(title, X, y):
+    peer = best_time(lambda: NCAFSR(fit_method="full").fit(X, y), 4, warm=False)
+    ours = best_time(lambda: ml.fsrnca(X, y), 4)
+    return Row(f"`fsrnca` by L-BFGS, {title}", ours, "ncafs", peer, 50)
+
+
 def rows():
     X, y = regression_data(7168, 32)
     one_pass = fastest_jax(X, y)[0]
@@ -85,9 +93,10 @@ def rows():
     peer = best_time(lambda: softmax(-cdist(queries * weights, X * weights, "cityblock"), 1) @ y)
     yield Row("`predict`, 1024 rows from 7168×32", ours, "SciPy", peer, 3)
 
-    X, y = regression_data(1000, 32)
-    peer = best_time(lambda: NCAFSR(fit_method="full").fit(X, y), warm=False)
-    yield Row("`fsrnca` by L-BFGS, 1000×32", best_time(lambda: ml.fsrnca(X, y)), "ncafs", peer, 50)
+    yield beside_ncafs("1000×32", *regression_data(1000, 32))
+    if folder := os.environ.get("MLCOMPAT_TEST_DATA"):
+        d = ml.load(f"{folder}/robotarm.npz")
+        yield beside_ncafs("1000×32 of robotarm", d.Xtrain[:1000], d.ytrain[:1000])
 
     X, y = regression_data(200, 100)
     search = seeded(ml.ncaLambdaSearch, X, y)
@@ -100,7 +109,7 @@ def rows():
     X, y = regression_data(216, 4000)
     objective = fastest_jax(X, y)[1]
     peer = best_time(lambda: jax_fit(objective, X, y, 1 / 216), warm=False)
-    yield Row("`fsrnca`, 216×4000", best_time(lambda: ml.fsrnca(X, y)), "JAX", peer, 10)
+    yield Row("`fsrnca`, 216×4000", best_time(lambda: ml.fsrnca(X, y), 10), "JAX", peer, 10)
 
     for ragged, whole in (((1001, 33), (1024, 32)), ((1001, 5), (1024, 5))):
         times = [objective_time(*regression_data(*s)) / (s[0] ** 2 * s[1]) for s in (ragged, whole)]

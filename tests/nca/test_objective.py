@@ -50,6 +50,14 @@ def test_any_size_matches_the_naive_twin(n, p):
     assert_matches_twin(*make(n, p, "mad"))
 
 
+@pytest.mark.parametrize("n", [2, 37, 100])
+def test_wide_data_matches_the_naive_twin(n):
+    objective, point, expected = make(n, 1100, "mad")
+    gradient = np.empty_like(point)
+    assert objective(point, gradient) == pytest.approx(expected[0], rel=1e-13)
+    np.testing.assert_allclose(gradient, expected[1], rtol=1e-9, atol=1e-13)
+
+
 @pytest.mark.parametrize("p", [4, 70])
 @pytest.mark.parametrize("loss", PAIR_LOSSES)
 def test_every_loss_matches_the_twin_and_finite_differences(loss, p):
