@@ -147,3 +147,12 @@ def test_the_progress_bar_shows_only_on_a_terminal(is_terminal, monkeypatch):
     ml.fitrqnet(X, y, KFold=2, IterationLimit=2)
     assert ("Folds" in screen.getvalue()) == is_terminal
     assert "Iterations" not in screen.getvalue()
+
+
+def test_user_threads_may_be_the_first_to_use_each_name():
+    code = """
+from concurrent.futures import ThreadPoolExecutor
+with ThreadPoolExecutor(12) as threads:
+    print(all(map(callable, threads.map(lambda name: getattr(ml, name), ml.__all__))))
+"""
+    assert run_python(code) == "True"
