@@ -116,7 +116,7 @@ def _list_hopefuls(
 ) -> int:
     """List the places in a run that are outside the group and may beat (distance, index)."""
     count, farthest, latest = 0, limit[0], limit[1]
-    beyond = farthest * (1 + 2.0**-51) + 5e-324
+    beyond = farthest * (1 + 2.0**-51) + 5e-324  # Just above it, to let ties in.
     for column in range(0, run[1] - run[0], WIDE):
         known, indices = load(shared, (column,), WIDE), load(tags, (INDEX, run[0] + column), WIDE)
         bits = lanes_less(known, farthest) | lanes_less(known, beyond) & lanes_less(indices, latest)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,7 @@ class _Reference:
     def __init__(self, values: np.ndarray, units: np.ndarray, tolerance: Tolerance) -> None:
         self.values, self.units, self.tolerance = values, units, tolerance
         self.is_text = values.dtype.kind == "U"
+        self.slack: Any = 0
         if not self.is_text:
             self.size = np.abs(values)
             self.size[~np.isfinite(values)] = 0
@@ -55,7 +56,7 @@ class _Reference:
     def matches(self, ours: np.ndarray) -> bool:
         if ours.shape != self.values.shape:
             return False
-        return bool((self.errors(ours) <= (0 if self.is_text else self.slack)).all())
+        return bool((self.errors(ours) <= self.slack).all())
 
     def digits(self, errors: np.ndarray) -> int | None:
         """Count the significant digits of the least exact element. Zeros that pass do not count."""
@@ -98,12 +99,10 @@ def compare(
         errors = reference.errors(ours)
         if not errors.any() and not units.any():
             return Comparison(name, MATCH, None if reference.is_text else ALL_DIGITS)
-        digits, slack = (
-            (None, 0.5) if reference.is_text else (reference.digits(errors), reference.slack)
-        )
-        place = np.unravel_index(np.fmax(errors / slack, 0).argmax(), errors.shape)
+        digits = None if reference.is_text else reference.digits(errors)
+        place = np.unravel_index(np.fmax(errors / reference.slack, 0).argmax(), errors.shape)
         worst = _element(place, theirs, ours) if errors[place] else ""
-        if (errors <= slack).all():
+        if (errors <= reference.slack).all():
             return Comparison(name, MATCH, digits, worst)
         return Comparison(name, DIFFERS, digits, worst, _cause(reference, ours))
 

@@ -73,10 +73,10 @@ def _labels(index: Any) -> Any:
         return np.asarray(index.tolist())
     if index.to_numpy().dtype.kind in "mM":
         return index.to_numpy()
-    labels = [each if isinstance(each, str | int | float) else str(each) for each in index]
-    if any(not isinstance(each, str | int | float) for each in index):
-        warn(f"Labels such as {labels[0]} are saved as text.")
-    return labels
+    plain = str | int | float
+    if others := [each for each in index if not isinstance(each, plain)]:
+        warn(f"Labels such as {others[0]} are saved as text.")
+    return [each if isinstance(each, plain) else str(each) for each in index]
 
 
 def _table_fields(table: Any) -> dict[str, Any]:
@@ -88,11 +88,11 @@ def _table_fields(table: Any) -> dict[str, Any]:
         cells = np.where(is_missing(array), np.array(None), array)
         return [each.tolist() if _is_mixed(each) else each for each in cells]
 
-    has_names = table.index.dtype.kind not in "iu" or table.index.tolist() != [*range(len(table))]
+    is_numbered = table.index.dtype.kind in "iu" and (table.index == np.arange(len(table))).all()
     return {
         "VariableNames": _labels(table.columns),
         "Columns": [column(values) for _, values in table.items()],
-        "RowNames": _labels(table.index) if has_names else None,
+        "RowNames": None if is_numbered else _labels(table.index),
         "RowLabel": table.index.name,
     }
 

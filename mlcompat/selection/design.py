@@ -75,7 +75,8 @@ def read_input(value: Any, name: str, features: int | None = None) -> np.ndarray
         raise DataError(f"{name} must have {features} features as its rows; got {X.shape}.{hint}")
     if not is_tame(X):
         require_moderate(X, name)
-        for feature, sample in np.argwhere(np.isnan(X))[:1] + 1:
+        if (is_nan := np.isnan(X)).any():
+            feature, sample = np.argwhere(is_nan)[0] + 1
             raise DataError(f"{name} holds NaN, first in feature {feature} of sample {sample}.")
     return np.ascontiguousarray(X)
 

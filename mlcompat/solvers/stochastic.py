@@ -89,7 +89,7 @@ class StochasticSolver:
     @np.errstate(all="ignore")  # A rate may overflow; the scores tell.
     def minimize(self) -> Descent:
         """Descend, and make sure that the end is no worse than the start."""
-        if math.isinf(self._score(self.start, self._every(self.rows // _GLANCED_ROWS))):
+        if math.isinf(self._score(self.start, self._every(self._stride(_GLANCED_ROWS)))):
             raise FitError("The objective is not finite at the start; scale the data down.")
         if not isinstance(self.schedule.rate, str):
             descent = self._descend(self.schedule.rate)
@@ -119,15 +119,19 @@ class StochasticSolver:
     def _before_and_after(self, end: np.ndarray) -> tuple[float, float]:
         """Score start and end on some rows; without a clear gain, on all that are affordable."""
         affordable = self.schedule.iteration_limit * self.schedule.batch_size // 5
-        for count in (_GLANCED_ROWS, max(affordable, _GLANCED_ROWS)):
-            rows = self._every(self.rows // count)
+        strides = {self._stride(_GLANCED_ROWS), self._stride(max(affordable, _GLANCED_ROWS))}
+        for stride in sorted(strides, reverse=True):
+            rows = self._every(stride)
             before, after = self._score(self.start, rows), self._score(end, rows)
             if after < before - _CLEAR_GAIN * abs(before):
                 break
         return before, after
 
+    def _stride(self, count: int) -> int:
+        return max(self.rows // count, 1)
+
     def _every(self, stride: int) -> np.ndarray:
-        return kernel_input(np.arange(0, self.rows, stride or 1), np.int64)
+        return kernel_input(np.arange(0, self.rows, stride), np.int64)
 
     def _score(self, point: np.ndarray, rows: np.ndarray) -> float:
         value = self.objective(point, None, rows, len(rows))

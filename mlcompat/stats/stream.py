@@ -78,7 +78,7 @@ class Stream:
         chosen = np.empty(0, np.int64)
         while len(chosen) < count:
             drawn = np.sort(np.append(chosen, self.integers(population, count - len(chosen))))
-            chosen = drawn[np.append(True, drawn[1:] != drawn[:-1])]
+            chosen = drawn[np.append(True, drawn[1:] != drawn[:-1])]  # Faster than np.unique.
         return chosen[self.permutation(count)]
 
 

@@ -130,10 +130,11 @@ class PartitionedModel(HoldsData):
         """Give each row the outputs of ``predict(model, X)`` by the model that did not see it."""
         outputs = np.empty(0)
         for split in self._splits(chosen):
-            part = predict(self.Trained[split.fold - 1], self.data.X[split.test])
+            test = split.test
+            part = predict(self.Trained[split.fold - 1], self.data.X[test])
             if not outputs.size:
                 outputs = np.full((len(self.data), part.shape[1]), np.nan)
-            outputs[split.test] = part
+            outputs[test] = part
         return outputs
 
     def _fold_losses(

@@ -54,7 +54,7 @@ class Split(NamedTuple):
 
     @property
     def test(self) -> np.ndarray:
-        return (self.partition.folds == self.fold)[self.kept]
+        return self.partition.test(self.fold)[self.kept]
 
     def parts(self, variables: Sequence[Any]) -> list[Any]:
         """Give the training part of each variable, then the test part of each."""
