@@ -184,7 +184,7 @@ def _warn_if_trivial(loss: float, rows: Rows, quantiles: np.ndarray) -> None:
     _, y, weights = rows
     constant = np.full((len(y), len(quantiles) or 1), np.average(y, weights=weights))
     if np.ptp(y) and loss > 0.01 * mean_losses(y, constant, weights, quantiles).mean():
-        warn("Training stopped at LossTolerance only because Y is tiny; scale Y up.")
+        warn("Training stopped at LossTolerance with Y partly unexplained; if Y is tiny, scale it.")
 
 
 def _sizes(width: int, parameters: Mapping[str, Any]) -> list[int]:

@@ -83,3 +83,12 @@ def test_confusionmat():
     assert ml.confusionmat([1, 1], [1, 2], "Order", [2, 1]).tolist() == [[0, 0], [1, 1]]
     with pytest.raises(ml.DataError, match="text labels"):
         ml.confusionmat([1, 2], ["1", "2"])
+
+
+@pytest.mark.parametrize("k", [0, 1, 7])
+def test_extremes_of_long_columns_equal_a_full_stable_sort(k):
+    A = ml.randi(40, 1500, 3).astype(float)
+    A[::9, 0] = A[3:, 2] = np.nan
+    for function, sign in ((ml.maxk, -1), (ml.mink, 1)):
+        expected = np.argsort(sign * A, axis=0, kind="stable")[:k] + 1
+        assert np.array_equal(function(A, k, nargout=2)[1].ravel(), expected.ravel())
