@@ -11,6 +11,7 @@ from .core.errors import (
 )
 from .core.objects import Struct
 from .core.pool import parpool
+from .core.repairs import repairs
 from .methods import (
     compact,
     crossval,
@@ -155,6 +156,7 @@ __all__ = [
     "randperm",
     "randsample",
     "refit",
+    "repairs",
     "repartition",
     "rng",
     "save",

@@ -155,7 +155,7 @@ class NameValueParser:
 
 
 def matlab_call(
-    refuses: tuple[str, ...] = (), fill_defaults: bool = True
+    refuses: tuple[str, ...] = (), fill_defaults: bool = True, lists_given: bool = False
 ) -> Callable[[Function], Function]:
     """Give MATLAB's calling rules to ``def f(..., *pairs, **options: Unpack[Declaration])``.
 
@@ -168,6 +168,8 @@ def matlab_call(
         Options that MATLAB has and we lack.
     fill_defaults
         If false, the body receives only the options that the caller gave.
+    lists_given
+        If true, the body also receives ``GivenOptions``, the names of those options.
     """
 
     def decorate(function: Function) -> Function:
@@ -177,6 +179,8 @@ def matlab_call(
         @functools.wraps(function)
         def call(*arguments: Any, **keywords: Any) -> Any:
             positional, named = parser.parse(arguments, keywords)
+            if lists_given:
+                named["GivenOptions"] = [name for name in named if named[name] is not None]
             return function(*positional, **(filled | named))
 
         call.__doc__ = parser.documented(function.__doc__, fill_defaults)
