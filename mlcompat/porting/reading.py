@@ -161,7 +161,8 @@ def _name_in(content: bytes) -> str | None:
         return str(whosmat(io.BytesIO(content))[0][0])
     except Exception:  # SciPy cannot list an object, but it reads the object's name.
         try:
-            return str(loadmat(io.BytesIO(content))["None"][0][0].decode())
+            *_, (name, value) = loadmat(io.BytesIO(content)).items()
+            return str(value[0][0].decode() if name == "None" else name)
         except Exception:
             return None
 

@@ -4,6 +4,7 @@ A MAT-file forgets whether a value was an int or a float, flat or a column, a li
 record carries a description of its fields' types, as JSON. Restoring only ever fills fields.
 """
 
+import inspect
 import json
 import typing
 from collections.abc import Mapping
@@ -62,9 +63,7 @@ def restore(record: Mapping[str, Any]) -> Any:
 
 
 def _field_names(kind: type) -> set[str]:
-    hints = {
-        k: v for base in kind.__mro__ for k, v in vars(base).get("__annotations__", {}).items()
-    }
+    hints = {k: v for base in kind.__mro__ for k, v in inspect.get_annotations(base).items()}
     return {name for name in hints if typing.get_origin(hints[name]) is not typing.ClassVar}
 
 
