@@ -4,12 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from mlcompat.core.errors import DataError, require_memory
+from mlcompat.core.errors import DataError, require_memory, warn
 from mlcompat.core.objects import MatlabObject
 from mlcompat.data import tables
 from mlcompat.data.arrays import is_table, require_moderate
 from mlcompat.data.dataset import Dataset, per_row, read_matrix
 from mlcompat.data.labels import MISSING, codes_among, group, level_names, read_labels
+
+_TOLERATED_SHARE = 0.1  # Of incomplete rows. Most real tables have a few, which is no news.
+_MOST_COLUMNS_NAMED = 3
 
 
 class Encoding(MatlabObject):
@@ -98,6 +101,37 @@ class Encoding(MatlabObject):
                 name = self.expanded_names()[column]
                 raise DataError(f"Column {name!r} is empty or NaN in every row; remove it.")
 
+    def gaps(self, matrix: np.ndarray) -> np.ndarray:
+        """Mark, by row and predictor, where an expanded matrix has NaN or an unseen level."""
+        widths = self._widths()
+        gaps = np.zeros((len(matrix), len(widths)), bool)
+        gaps[:, widths > 0] = np.isnan(matrix)[:, (np.cumsum(widths) - widths)[widths > 0]]
+        return gaps
+
+    def warn_incomplete(self, matrix: np.ndarray, consequence: str) -> None:
+        """Warn if over a tenth of the rows of an expanded matrix have NaN or an unseen level.
+
+        ``consequence`` completes "..., so", as in "they take no part in the fit".
+        """
+        if np.isnan(matrix).any():
+            self.warn_of_gaps(self.gaps(matrix), consequence)
+
+    def warn_of_gaps(self, gaps: np.ndarray, consequence: str) -> None:
+        """Do as `warn_incomplete`, from `gaps` that may be stacked over several folds."""
+        count = np.count_nonzero(gaps.any(axis=1))
+        if count <= _TOLERATED_SHARE * len(gaps):
+            return
+        counts = gaps.sum(axis=0)
+        culprits = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        named = ", ".join(repr(self.names[index]) for index in culprits[:_MOST_COLUMNS_NAMED])
+        others = len(culprits[_MOST_COLUMNS_NAMED:])
+        place = f"column{'s' * (len(culprits) > 1)} {named}" + f" and {others} more" * bool(others)
+        unseen = " or a category not seen in training" * bool(counts[self.categorical].any())
+        warn(
+            f"{count} of {len(gaps)} rows have a missing value{unseen} in {place}, "
+            f"so {consequence}."
+        )
+
     def _categories(self) -> Any:
         return zip(self.categorical, self.levels, self.ordinal, strict=True)
 
@@ -184,12 +218,17 @@ def mean_and_deviation(matrix: np.ndarray, weights: np.ndarray) -> tuple[np.ndar
     """Weighted, by column; equal weights give the divisor n - 1, and a constant column 0."""
     shares = weights / weights.sum()
     low, high = matrix.min(axis=0), matrix.max(axis=0)
-    mean = np.where(low == high, low, np.einsum("i,ij->j", shares, matrix))
+    mean = np.where(low == high, low, _column_sums(shares[:, None] * matrix))
     span = np.where(low == high, 1, high - low)  # Keeps the squares of tiny values from vanishing.
     centred = matrix - mean
     centred /= span
-    spread = np.einsum("i,ij,ij->j", shares, centred, centred)
+    spread = _column_sums(shares[:, None] * centred * centred)
     return mean, span * np.sqrt(spread / (1 - np.square(shares).sum() or 1))
+
+
+def _column_sums(terms: np.ndarray) -> np.ndarray:
+    """Add row by row whatever the layout; einsum and BLAS round differently on each kind of CPU."""
+    return np.ascontiguousarray(terms).sum(axis=0)
 
 
 def _labels(X: Any, index: int, name: str) -> Any:
