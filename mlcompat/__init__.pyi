@@ -10,7 +10,6 @@ from .core.errors import (
     SizeError,
 )
 from .core.objects import Struct
-from .core.pool import parpool
 from .core.repairs import repairs
 from .methods import (
     compact,
@@ -78,6 +77,7 @@ from .stats.grouping import confusionmat, grp2idx
 from .stats.quantiles import prctile, quantile
 from .stats.random import rand, randi, randn, randperm, randsample, rng
 from .stats.scaling import zscore
+from .tasks.executors import parpool
 from .validation.partition import cvpartition
 from .validation.statset import statset
 

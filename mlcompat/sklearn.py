@@ -17,7 +17,7 @@ from mlcompat.nca.regression import fsrnca
 from mlcompat.regression.neural import fitrqnet
 from mlcompat.selection.design import designSet
 from mlcompat.selection.search import inputSelectSequential
-from mlcompat.stats.stream import private_stream
+from mlcompat.stats.stream import Stream, stream_at
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin
@@ -33,12 +33,12 @@ except ImportError as error:
 __all__ = ["NCASelector", "QuantileNetworkRegressor", "SequentialSelector"]
 
 
-def _seeded(random_state: Any) -> contextlib.AbstractContextManager[None]:
+def _seeded(random_state: Any) -> contextlib.AbstractContextManager[object]:
     if random_state is None:
         return contextlib.nullcontext()
     if not isinstance(random_state, numbers.Integral):
         random_state = check_random_state(random_state).randint(2**31)
-    return private_stream(integer(0, 2**32 - 1).check("random_state", random_state))
+    return stream_at(Stream(integer(0, 2**32 - 1).check("random_state", random_state)).position)
 
 
 class _Selector(SelectorMixin, BaseEstimator):

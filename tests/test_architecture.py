@@ -14,6 +14,7 @@ LAYERS = [
     {"core"},
     {"data", "plots"},
     {"stats"},
+    {"tasks"},
     {"solvers", "validation", "classifiers"},
     {"nca", "regression", "selection"},
     {"porting", "methods", "sklearn"},

@@ -1,13 +1,21 @@
 """The errors that mlcompat raises, and the wording they share."""
 
+import contextlib
+import contextvars
 import difflib
 import itertools
+import re
 import reprlib
 import sys
 import traceback
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
+
+_held: contextvars.ContextVar[list[str] | None] = contextvars.ContextVar("held", default=None)
+# Where Linux's control groups, versions 2 and 1, state a container's limit in bytes.
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class OptionError(ValueError, TypeError):
@@ -60,11 +68,40 @@ def suggestion(name: str, valid: Iterable[str]) -> str:
 
 def warn(message: str) -> None:
     """Warn at the line of the user's code that called us."""
+    if (held := _held.get()) is not None:
+        held.append(message)
+        return
     modules = (
-        frame.f_globals.get("__package__") for frame, _ in traceback.walk_stack(sys._getframe())
+        frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(sys._getframe())
     )
-    ours = itertools.takewhile(lambda name: str(name).startswith("mlcompat"), modules)
+    ours = itertools.takewhile(
+        lambda name: str(name).startswith(("mlcompat", "contextlib")), modules
+    )
     warnings.warn(message, UserWarning, stacklevel=len(list(ours)) + 1)
+
+
+@contextlib.contextmanager
+def held_warnings() -> Iterator[list[str]]:
+    """Collect our warnings instead of giving them."""
+    token = _held.set(held := list[str]())
+    try:
+        yield held
+    finally:
+        _held.reset(token)
+
+
+@contextlib.contextmanager
+def warnings_once() -> Iterator[None]:
+    """Give only the first of the warnings that differ in nothing but their numbers."""
+    try:
+        with held_warnings() as held:
+            yield
+    finally:
+        kinds: dict[str, str] = {}
+        for message in held:
+            kinds.setdefault(re.sub(r"(?<![\w'])-?\d[\d.,]*(e[-+]?\d+)?", "", message), message)
+        for message in kinds.values():
+            warn(message)
 
 
 def require_memory(size: float, purpose: str) -> None:
@@ -74,6 +111,9 @@ def require_memory(size: float, purpose: str) -> None:
     import psutil
 
     installed = psutil.virtual_memory().total
+    for path in _CONTAINER_LIMITS:
+        with contextlib.suppress(OSError, ValueError):  # No such file, or "max" for no limit.
+            installed = min(installed, int(Path(path).read_bytes()))
     if size > installed:
         raise SizeError(
             f"{purpose} needs {size / 1e9:,.1f} GB of memory; "

@@ -4,20 +4,18 @@ Callers cut work by problem size and combine the results in order. Only the oute
 threaded. Numba's own ``parallel`` mode is avoided, as it aborts under user threads and fork.
 """
 
+import concurrent.futures
 import contextlib
 import contextvars
 import functools
 import operator
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, Executor, wait
 from typing import Any, TypeVar
 
 import numba
-
-from mlcompat.core.progress import progress
-from mlcompat.core.rules import instance
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,11 +25,11 @@ _SMALLEST_BLOCK = 3e6
 _LARGEST_BLOCK = 5e8
 _USUAL_BLOCKS = 32
 _HELD_BLOCKS = 64
+# On Windows Ctrl-C cannot interrupt a wait, so every wait is this short.
+POLL_SECONDS = 0.1
 
 _abandoned: contextvars.ContextVar[threading.Event | None]
 _abandoned = contextvars.ContextVar("abandoned", default=None)
-_executor: contextvars.ContextVar[Executor | None]
-_executor = contextvars.ContextVar("executor", default=None)
 
 
 def thread_count() -> int:
@@ -39,9 +37,9 @@ def thread_count() -> int:
 
 
 @functools.cache
-def _threads(process: int, count: int) -> ThreadPoolExecutor:
+def _threads(process: int, count: int) -> Executor:
     """Keep one pool per process id, since a forked child inherits none of the threads."""
-    return ThreadPoolExecutor(count, thread_name_prefix="mlcompat")
+    return concurrent.futures.ThreadPoolExecutor(count, thread_name_prefix="mlcompat")
 
 
 def cut(count: int, work_each: float, multiple: int = 1) -> list[slice]:
@@ -85,13 +83,16 @@ def run_blocks(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
             failures.append(failure)
             abandoned.set()
 
+    futures = []
     try:
-        pool = _threads(os.getpid(), thread_count() - 1)
-        futures = [pool.submit(contextvars.copy_context().run, work) for _ in range(helpers)]
+        with contextlib.suppress(RuntimeError):  # Python allows no pool after the main thread ends.
+            pool = _threads(os.getpid(), thread_count() - 1)
+            futures += [pool.submit(contextvars.copy_context().run, work) for _ in range(helpers)]
         contextvars.copy_context().run(work)
-        for future in futures:
-            if not future.cancel():  # It may still be queued behind another caller's work.
-                future.result()
+        # A helper that has not begun is queued behind another caller's work.
+        begun = [future for future in futures if not future.cancel()]
+        while wait(begun, POLL_SECONDS).not_done:
+            pass
     finally:
         abandoned.set()
     if failures:
@@ -106,60 +107,3 @@ def sum_blocks(function: Callable[[Item], Any], items: Sequence[Item]) -> Any:
     rounds = (items[start : start + _HELD_BLOCKS] for start in range(0, len(items), _HELD_BLOCKS))
     results = (result for each in rounds for result in run_blocks(function, each))
     return functools.reduce(operator.iadd, results)
-
-
-def run_tasks(
-    title: str, tasks: Sequence[Callable[[], Result]], verbose: bool = False, in_order: bool = False
-) -> list[Result]:
-    """Run whole fits, on the executor of `parpool` or else on local threads.
-
-    Tasks must pickle, and draw nothing from the global random stream. They run one by one here
-    if ``in_order``, or if they are ``verbose`` and print logs.
-    """
-    executor = _executor.get()
-    with progress(title, len(tasks), shown=not verbose) as advance:
-
-        def run(task: Callable[[], Result]) -> Result:
-            result = task()
-            advance()
-            return result
-
-        if in_order or verbose:
-            return [run(task) for task in tasks]
-        if executor is None:
-            return run_blocks(run, tasks)
-        futures = [executor.submit(task) for task in tasks]
-        try:
-            for future in as_completed(futures):
-                run(future.result)
-            return [future.result() for future in futures]
-        finally:
-            for future in futures:
-                future.cancel()
-
-
-@contextlib.contextmanager
-def parpool(executor: Executor) -> Iterator[Executor]:
-    """Send the folds of a cross-validated fit, and the fits of a Lambda search, to an executor.
-
-    Results are identical to those of a local run. The executor is left open.
-
-    Parameters
-    ----------
-    executor : concurrent.futures.Executor
-        For example a process pool, or ``client.get_executor()`` for a Dask client.
-
-    Examples
-    --------
-    >>> from concurrent.futures import ThreadPoolExecutor
-    >>> x = ml.rand(50, 1)
-    >>> with ThreadPoolExecutor(2) as executor, ml.parpool(executor):
-    ...     ml.fitrqlinear(x, 2 * x, KFold=5).KFold
-    5
-    """
-    allowed = "a concurrent.futures executor (for Dask, client.get_executor())"
-    token = _executor.set(instance(Executor, allowed).check("executor", executor))
-    try:
-        yield executor
-    finally:
-        _executor.reset(token)

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from mlcompat.core.errors import OptionError, warn
 from mlcompat.core.objects import MatlabObject
 from mlcompat.core.options import Option, at_most_one, matlab_call
-from mlcompat.core.pool import run_tasks
 from mlcompat.core.rules import FUNCTION, NONNEGATIVE, choice, list_of
 from mlcompat.data.arrays import Data
 from mlcompat.data.dataset import DataOptions, read_dataset
@@ -24,6 +23,7 @@ from mlcompat.nca.options import (
 )
 from mlcompat.nca.regression import FeatureSelectionNCARegression
 from mlcompat.plots.curves import plot_loss_by_lambda
+from mlcompat.tasks.runner import run_tasks
 from mlcompat.validation.partition import FOLD_COUNT, cvpartition
 from mlcompat.validation.splits import PARTITION, splits
 

@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 from mlcompat.core.errors import DataError, OptionError
 from mlcompat.core.objects import Struct, Unpackable
 from mlcompat.core.options import Option, matlab_call, search_outputs
-from mlcompat.core.pool import run_tasks
 from mlcompat.core.progress import progress
 from mlcompat.core.rules import COUNT, FLAG, FUNCTION, choice, integer
 from mlcompat.data.arrays import Data, is_table
 from mlcompat.data.dataset import COLUMNS, chosen_columns, numbered_names
 from mlcompat.data.tables import column_names
 from mlcompat.plots.curves import plot_criterion_by_step
+from mlcompat.tasks.runner import run_tasks
 from mlcompat.validation.callbacks import on_fold, one_number
 from mlcompat.validation.partition import FOLD_COUNT, cvpartition
 from mlcompat.validation.resampling import read_variables

@@ -3,7 +3,7 @@
 import contextlib
 import contextvars
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,13 @@ from mlcompat.stats.kernels import fill_normals, ordered_sample, ziggurat
 
 _SEED_OF_ZERO = 5489
 _NORMALS_AT_ONCE = 2**14
+
+
+class Position(NamedTuple):
+    """A stream's whole state, as a value that compares and pickles."""
+
+    seed: int
+    words: bytes
 
 
 class Stream:
@@ -35,6 +42,18 @@ class Stream:
     @state.setter
     def state(self, words: np.ndarray) -> None:
         self._source.set_state(("MT19937", words[:-1], int(words[-1]), 0, 0.0))
+
+    @property
+    def position(self) -> Position:
+        return Position(self.seed, self.state.tobytes())
+
+    @position.setter
+    def position(self, position: Position) -> None:
+        self.seed, self.state = position.seed, np.frombuffer(position.words, np.uint32)
+
+    def skip(self, count: int) -> None:
+        """Pass over ``count`` uniforms, of two words each."""
+        self._bits.random_raw(2 * count, output=False)
 
     def copy(self) -> "Stream":
         twin = Stream(self.seed)
@@ -82,19 +101,39 @@ class Stream:
         return chosen[self.permutation(count)]
 
 
-_current = contextvars.ContextVar("stream", default=Stream())  # noqa: B039 (shared on purpose)
+class DeferredStream:
+    """A copy of the stream that is made on first use, since most tasks draw nothing."""
+
+    def __init__(self, start: Position) -> None:
+        self._start = start
+        self._stream: Stream | None = None
+
+    def get(self) -> Stream:
+        if self._stream is None:
+            self._stream = Stream()
+            self._stream.position = self._start
+        return self._stream
+
+    def end(self) -> Position | None:
+        return None if self._stream is None else self._stream.position
+
+
+_global = Stream()
+_private: contextvars.ContextVar[DeferredStream | None]
+_private = contextvars.ContextVar("stream", default=None)
 
 
 def current_stream() -> Stream:
-    """Give the one stream that ``rng`` controls, unless `private_stream` is in force."""
-    return _current.get()
+    """Give the one stream that ``rng`` controls, unless `stream_at` is in force."""
+    private = _private.get()
+    return _global if private is None else private.get()
 
 
 @contextlib.contextmanager
-def private_stream(seed: int) -> Iterator[None]:
-    """Draw as after ``rng(seed)``, without disturbing other code or threads."""
-    token = _current.set(Stream(seed))
+def stream_at(start: Position) -> Iterator[DeferredStream]:
+    """Draw from ``start`` on, without disturbing other code or threads."""
+    token = _private.set(stream := DeferredStream(start))
     try:
-        yield
+        yield stream
     finally:
-        _current.reset(token)
+        _private.reset(token)

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from mlcompat.core.errors import FoldError, given
 from mlcompat.core.objects import Struct
 from mlcompat.core.options import Option
-from mlcompat.core.pool import run_tasks
 from mlcompat.core.rules import FUNCTION, choice
 from mlcompat.data.dataset import Dataset
 from mlcompat.data.encoding import HoldsData
+from mlcompat.tasks.runner import run_tasks
 from mlcompat.validation.callbacks import on_fold, stack_rows
 from mlcompat.validation.partition import FOLDS, cvpartition
 from mlcompat.validation.splits import Split, splits

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from mlcompat.core.errors import DataError, FoldError, OptionError
 from mlcompat.core.options import Option, at_most_one, matlab_call
-from mlcompat.core.pool import run_tasks
 from mlcompat.core.rules import COUNT, FUNCTION, choice, instance
 from mlcompat.data.arrays import as_array, is_series, is_table, real_vector, require_length
 from mlcompat.data.labels import MISSING, codes_among, group, is_categorical, read_labels
 from mlcompat.data.tables import require_same_order
+from mlcompat.tasks.runner import run_tasks
 from mlcompat.validation.callbacks import on_fold, stack_rows
 from mlcompat.validation.partition import cvpartition
 from mlcompat.validation.splits import (

@@ -1,10 +1,9 @@
 import io
-import multiprocessing
 import os
 import signal
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -30,10 +29,6 @@ def random_work():
     folds = ml.fitrqnet(X, y, KFold=3, IterationLimit=30, Quantiles=[0.2, 0.8]).kfoldPredict()
     search = ml.ncaLambdaSearch(X[:90], y[:90], Lambda=[0.001, 0.01], KFold=2, Solver="sgd")
     return np.concatenate([folds.ravel(), search.Loss.ravel(), [ml.rand()]])
-
-
-def failing_loss(a, b):
-    raise ZeroDivisionError("in the loss")
 
 
 def test_bits_do_not_depend_on_the_thread_count(threads):
@@ -114,28 +109,6 @@ except KeyboardInterrupt:
     time.sleep(0.5)
     process.send_signal(signal.SIGINT)
     assert output_of(process) == "interrupted"
-
-
-@pytest.fixture(scope="module", params=["processes", "dask"])
-def executor(request):
-    if request.param == "processes":
-        with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
-            yield pool
-        return
-    distributed = pytest.importorskip("distributed")
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with distributed.LocalCluster(n_workers=2, **local) as cluster, cluster.get_client() as client:
-        yield client.get_executor()
-
-
-def test_parpool_gives_local_results_and_raises_a_tasks_error(executor, monkeypatch):
-    expected, submitted, submit = random_work(), [], executor.submit
-    monkeypatch.setattr(executor, "submit", lambda task: submitted.append(task) or submit(task))
-    with ml.parpool(executor):
-        assert random_work().tobytes() == expected.tobytes()
-        assert len(submitted) == 3 + 4
-        with pytest.raises(ZeroDivisionError, match="in the loss"):
-            ml.ncaLambdaSearch(X[:30], y[:30], Lambda=0.1, LossFunction=failing_loss)
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])

@@ -1,0 +1,1 @@
+"""Whole fits run side by side, with the results of the loop written out."""
