@@ -1,31 +1,29 @@
-"""The one place that sets numba's flags and its disk cache."""
+"""The one place that sets numba's flags."""
 
 import contextlib
-import functools
-import re
 import sys
 import time
-import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
 from numba.core import event
 
-_ROOT = Path(__file__).parents[2]
+from mlcompat.core.kernel_cache import KernelCache
+
+if numba.config.DISABLE_JIT:
+    raise ImportError("mlcompat runs only as compiled code, so NUMBA_DISABLE_JIT must be unset.")
+
 _FLAGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _QUIET_SECONDS = 1.0
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls: without the GIL, in strict IEEE order, cached."""
-    # Numba names cache files after the function and watches only the function's own file.
-    function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"
     compiled = numba.njit(function, **_FLAGS)
     with contextlib.suppress(RuntimeError):  # No writable cache folder: compile in each process.
-        compiled.enable_caching()
+        compiled._cache = KernelCache(function)
     return compiled
 
 
@@ -53,16 +51,6 @@ def kernel_input(values: Any, dtype: Any = np.float64) -> np.ndarray:
     return view
 
 
-@functools.cache
-def _fingerprint(module: str) -> int:
-    """Checksum a module's source and that of every mlcompat module it draws on."""
-    path = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
-    source = path.read_bytes() if path.exists() else b""
-    imported = re.findall(rb"^from (mlcompat\S*) import", source, re.MULTILINE)
-    checksums = [_fingerprint(name.decode()) for name in imported]
-    return zlib.crc32(source + repr((checksums, numba.config.BOUNDSCHECK)).encode())
-
-
 class _CompileNotice(event.Listener):
     """Say why a first call is slow, once the wait is long enough to notice."""
 
@@ -75,7 +63,8 @@ class _CompileNotice(event.Listener):
         self.began = self.began or time.monotonic()
         if time.monotonic() - self.began > _QUIET_SECONDS:
             self.told = True
-            print("mlcompat: compiling kernels for this machine, once...", file=sys.stderr)
+            with contextlib.suppress(AttributeError, OSError, ValueError):  # No usable stderr.
+                sys.stderr.write("mlcompat: compiling kernels for this machine, once...\n")
 
     on_end = on_start
 

@@ -11,7 +11,10 @@ _showing = contextvars.ContextVar("showing", default=False)
 
 
 def _is_watched() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    try:
+        return sys.stderr.isatty() or "ipykernel" in sys.modules
+    except (AttributeError, OSError, ValueError):  # It is None, a bare logger, or closed.
+        return False
 
 
 @contextlib.contextmanager

@@ -1,9 +1,18 @@
-"""The disk cache, in processes of their own."""
+"""Start-up: the disk cache, numba's switches and the streams that a process may have."""
 
+import contextlib
+import errno
+import io
+import os
 import shutil
+from types import SimpleNamespace
 
+import numba
 import pytest
 
+from mlcompat.core import jit
+from mlcompat.core.jit import kernel
+from mlcompat.core.progress import progress
 from tests.helpers import ROOT, output_of, run_python, start_python
 
 DRAW = "print(ml.randn())"
@@ -28,20 +37,96 @@ def test_two_processes_fill_one_cache_and_a_third_compiles_nothing(tmp_path):
     assert run_python(COUNT_COMPILATIONS, NUMBA_CACHE_DIR=tmp_path) == "0"
 
 
-def test_a_kernel_does_not_outlive_a_change_two_files_away(copy):
-    (copy / "far.py").write_text("FACTOR = 2\n")
-    for name, source, decorator, body in (
-        ("near", "far import FACTOR", "subroutine", "FACTOR"),
-        ("here", "near import near", "kernel", "near()"),
-    ):
-        (copy / f"{name}.py").write_text(
-            f"from mlcompat.core.jit import {decorator}\nfrom mlcompat.{source}\n"
-            f"@{decorator}\ndef {name}(): return {body}\n"
+IMPORTS = [
+    ("from mlcompat.inner.near import near", "near"),
+    ("from mlcompat.inner.near import (\n    near as other,\n)", "other"),
+    ("from mlcompat.inner.near import *", "near"),
+    ("from mlcompat.inner import near", "near.near"),
+    ("from mlcompat.inner import exported", "exported"),
+    ("from mlcompat import inner", "inner.exported"),
+    ("import mlcompat.inner.near", "mlcompat.inner.near.near"),
+    ("import os, mlcompat.inner.near as module", "module.near"),
+    ("from .inner.near import near", "near"),
+    ("try:\n    import absent\nexcept ImportError:\n    from .inner import near", "near.near"),
+]
+
+
+def test_a_kernel_follows_the_files_that_it_draws_on_and_no_others(copy):
+    (copy / "inner").mkdir()
+    (copy / "inner/__init__.py").write_text("from .near import near as exported\n")
+    (copy / "inner/near.py").write_text(
+        "from mlcompat.core.jit import subroutine\nfrom ..far import FACTOR\n"
+        "@subroutine\ndef near(): return FACTOR\n"
+    )
+    for number, (statement, callee) in enumerate(IMPORTS):
+        (copy / f"here{number}.py").write_text(
+            f"from mlcompat.core.jit import kernel\n{statement}\n"
+            f"@kernel\ndef here(): return {callee}()\n"
         )
-    code = "from mlcompat.here import here; print(here())"
-    assert run_python(code, cwd=copy.parent) == "2"
-    (copy / "far.py").write_text("FACTOR = 30\n")
-    assert run_python(code, cwd=copy.parent) == "30"
+    code = f"""
+from importlib import import_module
+kernels = [import_module(f"mlcompat.here{{n}}").here for n in range({len(IMPORTS)})]
+print({{each() for each in kernels}}, sum(len(each.stats.cache_misses) for each in kernels))
+"""
+    for file, text, outcome in (
+        ("far.py", "FACTOR = 2", f"{{2}} {len(IMPORTS)}"),
+        ("far.py", "FACTOR = 30", f"{{30}} {len(IMPORTS)}"),
+        ("stats/kernels.py", "UNRELATED = 1", "{30} 0"),
+    ):
+        (copy / file).write_text(text)
+        assert run_python(code, cwd=copy.parent) == outcome
+
+
+def doubled(value):
+    return 2 * value
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    return tmp_path
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize(("share", "filling"), [(0, b""), (0.5, b""), (0.5, b"\0")])
+def test_a_damaged_cache_file_is_replaced(cache, pattern, share, filling):
+    kernel(doubled)(1)
+    (path,) = cache.rglob(pattern)
+    assert len(path.name) <= 18
+    whole = path.read_bytes()
+    path.write_bytes(whole[: int(share * len(whole))] + filling * len(whole))
+    assert kernel(doubled)(2) == 4
+    again = kernel(doubled)
+    assert again(3) == 6 and again.stats.cache_hits
+
+
+def test_a_cache_write_may_fail(cache, monkeypatch):
+    def fill_the_disk(*paths):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "replace", fill_the_disk)
+    assert kernel(doubled)(2) == 4
+    assert not list(cache.rglob("*.nb*"))
+
+
+def test_disabling_the_compiler_gets_one_sentence():
+    errors = start_python(DRAW, NUMBA_DISABLE_JIT=1).communicate(timeout=120)[1]
+    assert errors.strip().endswith("NUMBA_DISABLE_JIT must be unset.")
+
+
+def closed_stream():
+    with io.StringIO() as stream:
+        return stream
+
+
+@pytest.mark.parametrize("stream", [None, SimpleNamespace(write=len), closed_stream()])
+def test_any_stderr_will_do(stream, monkeypatch, capsys):
+    monkeypatch.setattr(jit, "_QUIET_SECONDS", -1)
+    notice = jit._CompileNotice()
+    with contextlib.redirect_stderr(stream), progress("Folds", 2) as step:
+        step()
+        notice.on_start(SimpleNamespace(data={"dispatcher": kernel}))
+    assert notice.told and capsys.readouterr().out == ""
 
 
 def test_an_install_without_any_writable_cache_works(copy):
