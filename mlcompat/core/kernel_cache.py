@@ -93,7 +93,8 @@ def _imported_names(node: ast.AST, package: str) -> Iterator[str]:
 @functools.cache
 def _files(name: str) -> list[Path]:
     """List the files in which a dotted name may be defined."""
-    files, folder = [], _ROOT
+    files: list[Path] = []
+    folder = _ROOT
     for part in name.split("."):
         if (module := folder / f"{part}.py").is_file():
             return [*files, module]
