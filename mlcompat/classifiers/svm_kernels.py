@@ -180,27 +180,94 @@ def held_out_margins(
         out[sample] = decision if is_done and is_firm else 0
 
 
+@subroutine
+def _fill_similarities(
+    vectors: np.ndarray, queries: np.ndarray, query: int, row: np.ndarray
+) -> None:
+    for column in range(0, vectors.shape[1], WIDE):
+        store(row, (column,), _similarities(vectors, column, queries, query))
+
+
+@inlined
+def _add_terms(
+    summed: float, coefficients: np.ndarray, row: np.ndarray, start: int, stop: int
+) -> float:
+    for vector in range(np.uint64(start), np.uint64(stop)):
+        summed += coefficients[vector] * row[vector]
+    return summed
+
+
 @kernel
-def decision_values(
-    vectors: np.ndarray,
-    coefficients: np.ndarray,
-    bounds: np.ndarray,
+def kernel_sums(X: np.ndarray, coefficients: np.ndarray, start: int, out: np.ndarray) -> None:
+    """Fill in the kernel sums of a problem's own samples, from ``start`` on."""
+    row = aligned_rows(np.int64(1), X.shape[1])[0]
+    for sample in range(len(out)):
+        _fill_similarities(X, X, start + sample, row)
+        out[sample] = _add_terms(0.0, coefficients, row, np.int64(0), len(coefficients))
+
+
+@subroutine
+def _loser(model: tuple[Any, ...], row: np.ndarray, first: int, second: int) -> int:
+    """Decide between an earlier and a later class. A positive value votes for the earlier."""
+    _, coefficients, bounds, rho = model
+    summed = _add_terms(0.0, coefficients[second - 1], row, bounds[first], bounds[first + 1])
+    summed = _add_terms(summed, coefficients[first], row, bounds[second], bounds[second + 1])
+    pair = first * (2 * len(coefficients) + 1 - first) // 2 + second - first - 1
+    return second if summed - rho[pair] > 0 else first
+
+
+@subroutine
+def _champion(
+    model: tuple[Any, ...],
+    row: np.ndarray,
+    order: np.ndarray,
+    tally: np.ndarray,
+    last_met: np.ndarray,
+    query: int,
+) -> int:
+    """Find the first class in ``order`` with the fewest lost votes.
+
+    A class meets further rivals only while it may still win, so most pairs are never decided
+    (Beretta and others, 2019). ``last_met`` has the last query for which each pair was.
+    """
+    losses, rivals, count = tally[0], tally[1], len(order)
+    for allowed in range(count):
+        for own in order:
+            while losses[own] <= allowed and rivals[own] < count - 1:
+                rivals[own] += 1
+                rival = (own + rivals[own]) % count
+                first, second = min(own, rival), max(own, rival)
+                if last_met[first, second] != query:
+                    last_met[first, second] = query
+                    losses[_loser(model, row, first, second)] += 1
+            if losses[own] <= allowed:
+                return own
+    return -1
+
+
+@kernel
+def winners(
+    model: tuple[Any, ...],
     queries: np.ndarray,
-    start: int,
+    order: np.ndarray,
+    own_classes: np.ndarray,
+    own_wins: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Give ``out[query - start, pair]`` its kernel sum, from a model in LIBSVM's layout."""
-    row = aligned_rows(np.int64(1), vectors.shape[1])
+    """Give each query the class with the most votes, from a model in LIBSVM's layout.
+
+    A tie goes to the first in ``order``. For leave-one-out, the votes between a query's own class
+    and each other are given in ``own_wins[query]``; otherwise that array has no columns.
+    """
+    row, count = aligned_rows(np.int64(1), model[0].shape[1])[0], len(order)
+    tally, last_met = np.empty((2, count), np.int64), np.empty((count, count), np.int64)
+    last_met[:] = -1
     for query in range(len(out)):
-        for column in range(0, vectors.shape[1], WIDE):
-            store(row, (0, column), _similarities(vectors, column, queries, start + query))
-        pair = 0
-        for first in range(len(bounds) - 1):
-            for second in range(first + 1, len(bounds) - 1):
-                summed = 0.0
-                for vector in range(np.uint64(bounds[first]), np.uint64(bounds[first + 1])):
-                    summed += coefficients[second - 1, vector] * row[0, vector]
-                for vector in range(np.uint64(bounds[second]), np.uint64(bounds[second + 1])):
-                    summed += coefficients[first, vector] * row[0, vector]
-                out[query, pair] = summed
-                pair += 1
+        _fill_similarities(model[0], queries, query, row)
+        tally[:] = 0
+        own = own_classes[query]
+        for rival in range(own_wins.shape[1]):
+            if rival != own:
+                last_met[min(own, rival), max(own, rival)] = query
+                tally[0, rival if own_wins[query, rival] else own] += 1
+        out[query] = _champion(model, row, order, tally, last_met, query)

@@ -55,6 +55,25 @@ def compared(title, DS, classifier, peer_time, target, param=None, search=ml.inp
     return Row(title, best_time(run, warm=False), "scikit-learn", peer * len(subsets), target)
 
 
+def many_classes(count):
+    """Fifty samples from each of some overlapping classes."""
+    source = np.random.default_rng(count)
+    y = source.permutation(50 * count) % count
+    return source.normal(size=(count, 10))[y] + source.normal(size=(len(y), 10)), y
+
+
+def many_class_rows():
+    X, y = many_classes(100)
+    DS, half = ml.designSet(X, y), ml.designSet(*many_classes(50))
+    model, reference = ml.svmcTrain(DS), SVC(C=3, gamma="auto").fit(X, y)
+    ours = best_time(lambda: ml.svmcEval(DS.input, model))
+    peer = best_time(lambda: reference.predict(X), warm=False)
+    yield Row("`svmcEval`, 5000×10, 100 classes", ours, "scikit-learn", peer)
+    ours, fewer = (best_time(lambda each=each: ml.perfLoo(each, "svmc")) for each in (DS, half))
+    pairs = (100 * 99) / (50 * 49)
+    yield Row("svmc leave-one-out, 100 classes", ours, "50 classes, scaled by pairs", fewer * pairs)
+
+
 def rows():
     large, medium = (ml.designSet(*class_data(rows, 30)) for rows in (5000, 600))
     yield compared("knnc", large, "knnc", neighbours_time(1), 40)
@@ -77,3 +96,4 @@ def rows():
     yield compared("gmmc", ml.designSet(*class_data(300, 8)), "gmmc", retraining_time(mixtures), 1)
     exhaustive = {"search": ml.inputSelectExhaustive}
     yield compared("Exhaustive knnc, wine", wine, "knnc", neighbours_time(1), 1, **exhaustive)
+    yield from many_class_rows()

@@ -125,6 +125,29 @@ def test_svmc_agrees_with_scikit_learn_whatever_its_cache(wine, monkeypatch):
     assert np.array_equal(ml.perfLoo(wine, "svmc", nargout=2)[1], computed)
 
 
+@pytest.mark.parametrize("spread", [0.1, 3])
+def test_svmc_with_many_classes_counts_every_vote(spread):
+    output = np.tile(np.arange(25), 6)
+    X, queries = spread * ml.randn(2, 25)[:, output] + ml.randn(2, 150), 2 * ml.randn(2, 400)
+    model = ml.svmcTrain({"input": X, "output": output})
+    similarities = np.exp(-np.square(queries.T[:, None] - model.SVs).mean(axis=2))
+    owners, votes = np.repeat(np.arange(25), model.nSV), np.zeros((400, 25))
+    for first, second, rho in zip(*np.triu_indices(25, 1), model.rho, strict=True):
+        terms = model.sv_coef[:, second - 1] * (owners == first)
+        terms += model.sv_coef[:, first] * (owners == second)
+        votes[np.arange(400), np.where(similarities @ terms > rho, first, second)] += 1
+    assert np.array_equal(ml.svmcEval(queries, model), votes.argmax(axis=1))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_svmc_never_retrains_all_pairs_for_a_sample(seed, monkeypatch):
+    source = np.random.default_rng(seed)
+    DS = {"input": source.normal(size=(2, 36)), "output": source.integers(0, 12, 36)}
+    expected = retrained(DS, "svmc")
+    monkeypatch.delattr(svm.Classifier, "predict_after")
+    assert ml.perfLoo(DS, "svmc", nargout=2)[1].tolist() == expected
+
+
 def test_gaussians_agree_with_scipy_and_scikit_learn(wine):
     X, first = wine.input.T, wine.input[:, wine.output == 1]
     density = stats.multivariate_normal(first.mean(axis=1), np.cov(first, bias=True)).logpdf(X)
