@@ -24,6 +24,7 @@ from mlcompat.core.simd import (
     total,
     where_less,
 )
+from mlcompat.regression.products import add_dot_products, multiply
 from mlcompat.solvers.kernels import RUNNING, TRIAL, TRIAL_GRADIENT, advance
 
 ACTIVATIONS = ("none", "relu", "tanh", "sigmoid")
@@ -32,7 +33,6 @@ _RELU, _TANH, _SIGMOID = 1, 2, 3
 # parameters, and of its inputs and outputs in ``units``.
 INPUTS, OUTPUTS, ACTIVATION, HAS_BIAS, WEIGHTS, SOURCE, TARGET = range(7)
 BLOCK = 256
-_TILE = 4
 
 
 @inlined
@@ -60,101 +60,6 @@ def _through_activation(kind: int, activated: Any, slopes: Any) -> Any:
     return slopes
 
 
-@inlined
-def _tile(first: int, count: int) -> tuple[int, int, int, int]:
-    """Give four indices, repeating the last one where they run out."""
-    return first, min(first + 1, count - 1), min(first + 2, count - 1), min(first + 3, count - 1)
-
-
-@subroutine
-def _multiply(
-    matrix: np.ndarray,
-    place: tuple[int, int, int],
-    units: np.ndarray,
-    source: tuple[int, int],
-    target: tuple[int, int],
-    width: int,
-) -> None:
-    """Multiply the ``source`` rows of ``units`` by a matrix, into the ``target`` rows.
-
-    ``place`` is the matrix's offset, row stride and column stride; the others are (first, count).
-    """
-    offset, down, across = place
-    for column in range(0, width, WIDE):
-        for first in range(0, target[1], _TILE):
-            a, b, c, d = _tile(first, target[1])
-            to_a = to_b = to_c = to_d = splat(0.0, WIDE)
-            for k in range(source[1]):
-                x, at = load(units, (source[0] + k, column), WIDE), offset + k * across
-                to_a = fma(matrix[np.uint64(at + a * down)], x, to_a)
-                to_b = fma(matrix[np.uint64(at + b * down)], x, to_b)
-                to_c = fma(matrix[np.uint64(at + c * down)], x, to_c)
-                to_d = fma(matrix[np.uint64(at + d * down)], x, to_d)
-            store(units, (target[0] + a, column), to_a)
-            store(units, (target[0] + b, column), to_b)
-            store(units, (target[0] + c, column), to_c)
-            store(units, (target[0] + d, column), to_d)
-
-
-@inlined
-def _add_products(sums: tuple[Any, ...], slopes: tuple[Any, ...], x: Any) -> tuple[Any, ...]:
-    return (
-        fma(slopes[0], x, sums[0]),
-        fma(slopes[1], x, sums[1]),
-        fma(slopes[2], x, sums[2]),
-        fma(slopes[3], x, sums[3]),
-    )
-
-
-@inlined
-def _add_totals(gradient: np.ndarray, at: int, count: int, sums: tuple[Any, ...]) -> None:
-    gradient[np.uint64(at)] += total(sums[0])
-    if count > 1:
-        gradient[np.uint64(at + 1)] += total(sums[1])
-    if count > 2:
-        gradient[np.uint64(at + 2)] += total(sums[2])
-    if count > 3:
-        gradient[np.uint64(at + 3)] += total(sums[3])
-
-
-@subroutine
-def _add_weight_gradient(
-    units: np.ndarray,
-    source: tuple[int, int],
-    slopes: tuple[int, int],
-    width: int,
-    gradient: np.ndarray,
-    offset: int,
-) -> None:
-    """Add the products, over rows, of each input with each output's slope."""
-    (inputs_at, inputs), (slopes_at, outputs) = source, slopes
-    zero = splat(0.0, NARROW)
-    for output in range(0, outputs, _TILE):
-        a, b, c, d = _tile(output, outputs)
-        for first in range(0, inputs, _TILE):
-            i, j, k, m = _tile(first, inputs)
-            of_i = of_j = of_k = of_m = (zero, zero, zero, zero)
-            for column in range(0, width, NARROW):
-                four = (
-                    load(units, (slopes_at + a, column), NARROW),
-                    load(units, (slopes_at + b, column), NARROW),
-                    load(units, (slopes_at + c, column), NARROW),
-                    load(units, (slopes_at + d, column), NARROW),
-                )
-                of_i = _add_products(of_i, four, load(units, (inputs_at + i, column), NARROW))
-                of_j = _add_products(of_j, four, load(units, (inputs_at + j, column), NARROW))
-                of_k = _add_products(of_k, four, load(units, (inputs_at + k, column), NARROW))
-                of_m = _add_products(of_m, four, load(units, (inputs_at + m, column), NARROW))
-            at, left = offset + first * outputs + output, outputs - output
-            _add_totals(gradient, at, left, of_i)
-            if j > i:
-                _add_totals(gradient, at + outputs, left, of_j)
-            if k > j:
-                _add_totals(gradient, at + 2 * outputs, left, of_k)
-            if m > k:
-                _add_totals(gradient, at + 3 * outputs, left, of_m)
-
-
 @allocating
 def _scratch(layers: np.ndarray) -> np.ndarray:
     """Make room for a block: all units, then their slopes. A unit fixed at 1 carries each bias."""
@@ -179,12 +84,16 @@ def _load_block(block: np.ndarray, units: np.ndarray) -> int:
 
 
 @subroutine
-def _forward(layers: np.ndarray, parameters: np.ndarray, units: np.ndarray, width: int) -> None:
+def _forward(
+    layers: np.ndarray, parameters: np.ndarray, units: np.ndarray, width: int, is_begun: bool
+) -> None:
+    """Fill in the units. If ``is_begun``, the first layer adds to the sums that it holds."""
     for layer in range(len(layers)):
         outputs, target = layers[layer, OUTPUTS], layers[layer, TARGET]
         source = layers[layer, SOURCE], layers[layer, INPUTS] + 1
         place = layers[layer, WEIGHTS], np.int64(1), outputs
-        _multiply(parameters, place, units, source, (target, outputs), width)
+        is_added = is_begun and layer == 0
+        multiply(parameters, place, units, source, units, (target, outputs), width, is_added)
         kind = layers[layer, ACTIVATION]
         for unit in range(target, target + outputs if kind else 0):
             for column in range(0, width, WIDE):
@@ -200,11 +109,13 @@ def _backward(
         inputs, source = layers[layer, INPUTS], layers[layer, SOURCE]
         offset = layers[layer, WEIGHTS]
         slopes = half + layers[layer, TARGET], layers[layer, OUTPUTS]
-        _add_weight_gradient(units, (source, inputs + 1), slopes, width, gradient, offset)
+        add_dot_products(units, (source, inputs + 1), units, slopes, width, gradient, offset)
         if layer == 0:
             break
         place = offset, slopes[1], np.int64(1)
-        _multiply(parameters, place, units, slopes, (half + source, inputs), width)
+        multiply(
+            parameters, place, units, slopes, units, (half + source, inputs), width, np.bool_(False)
+        )
         kind = layers[layer - 1, ACTIVATION]
         for unit in range(source, source + inputs):
             for column in range(0, width, WIDE):
@@ -231,7 +142,7 @@ def forward(
     for start in range(0, len(out), BLOCK):
         count = min(BLOCK, len(out) - start)
         width = _load_block(X[first + start : first + start + count, :], units)
-        _forward(layers, parameters, units, width)
+        _forward(layers, parameters, units, width, np.bool_(False))
         for column in range(0, width, WIDE):
             squares = splat(0.0, WIDE)
             for feature in range(X.shape[1]):
@@ -252,13 +163,15 @@ def loss_and_gradient(
     y: np.ndarray,
     weights: np.ndarray,
     penalties: np.ndarray,
+    carried: np.ndarray,
     parameters: np.ndarray,
     gradient: np.ndarray,
 ) -> float:
     """Give the weighted pinball loss, summed over ``quantiles``; without any, the squared loss.
 
     ``y`` and ``weights`` are padded with zeros to whole vectors. ``penalties`` holds each
-    parameter's ridge factor, or nothing.
+    parameter's ridge factor, or nothing. ``carried`` has no columns, or brings each row's sums in
+    the first layer from further inputs, and takes back their slopes.
     """
     units, value = _scratch(layers), 0.0
     for k in range(len(gradient)):
@@ -267,10 +180,14 @@ def loss_and_gradient(
         gradient[k] = penalties[k] * parameters[k]
         value += 0.5 * gradient[k] * parameters[k]
     outputs, target = layers[-1, OUTPUTS], layers[-1, TARGET]
-    losses = splat(0.0, WIDE)
+    losses, hidden = splat(0.0, WIDE), layers[0, TARGET]
     for start in range(0, len(X), BLOCK):
         width = _load_block(X[start : start + BLOCK], units)
-        _forward(layers, parameters, units, width)
+        for unit in range(carried.shape[1]):
+            for row in range(width):
+                is_padding = start + row >= len(X)
+                units[hidden + unit, row] = 0 if is_padding else carried[start + row, unit]
+        _forward(layers, parameters, units, width, carried.shape[1] > 0)
         for output in range(outputs):
             for column in range(0, width, WIDE):
                 fitted = load(units, (target + output, column), WIDE)
@@ -286,15 +203,20 @@ def loss_and_gradient(
                 losses = fma(pulls, errors, losses)
                 store(units, (len(units) // 2 + target + output, column), slopes)
         _backward(layers, parameters, units, width, gradient)
+        for unit in range(carried.shape[1]):
+            for row in range(start, min(start + BLOCK, len(X))):
+                carried[row, unit] = units[len(units) // 2 + hidden + unit, row - start]
     return value + total(losses)
 
 
 @kernel
 def train(problem: tuple[Any, ...], workspace: tuple[Any, ...], iterations: int) -> None:
     """Run the solver for some iterations without returning to Python."""
-    layers, quantiles, X, y, weights, penalties = problem
+    layers, quantiles, X, y, weights, penalties, carried = problem
     states, vectors, memory, products = workspace
     trial, gradient = vectors[TRIAL], vectors[TRIAL_GRADIENT]
     while iterations and states[0].status == RUNNING:
-        value = loss_and_gradient(layers, quantiles, X, y, weights, penalties, trial, gradient)
+        value = loss_and_gradient(
+            layers, quantiles, X, y, weights, penalties, carried, trial, gradient
+        )
         iterations -= advance(states, vectors, memory, products, value)

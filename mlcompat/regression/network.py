@@ -9,11 +9,14 @@ from mlcompat.core.errors import DataError, require_memory
 from mlcompat.core.jit import kernel_input
 from mlcompat.core.pool import cut, run_blocks, sum_blocks
 from mlcompat.core.simd import WIDE
-from mlcompat.regression import kernels
+from mlcompat.regression import kernels, products
 from mlcompat.solvers.quasi_newton import QuasiNewton
 
 _WORK_PER_UNIT = 8  # Beside one multiply-add per parameter and pass.
 _WORK_PER_BURST = 2e8
+# With so many inputs a block of rows outgrows the cache, so vectors run over inputs instead.
+_FEWEST_WIDE_INPUTS = 1024
+_ROWS_PER_WIDE_BLOCK = 16
 
 
 class Network:
@@ -30,6 +33,12 @@ class Network:
         require_memory(needed, f"Training a network with {self.size} parameters")
         self.layers = kernel_input(layers, np.int64)
         self.work_per_row = self.size + _WORK_PER_UNIT * sum(sizes)
+        self._design = sizes, activations, bias
+
+    def without_inputs(self, count: int) -> "Network":
+        """Drop the first inputs. What is left has the last of this network's parameters."""
+        (inputs, *sizes), activations, bias = self._design
+        return Network([inputs - count, *sizes], activations, bias)
 
     def split(self, parameters: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """View the parameters as each layer's outputs-by-inputs weights and its biases."""
@@ -50,6 +59,35 @@ class Network:
         return out
 
 
+class _WideInputs:
+    """The first layer's weights for the leading ``count`` inputs, in two products with X."""
+
+    def __init__(self, X: np.ndarray, count: int, units: int, penalties: np.ndarray) -> None:
+        self._X, self._shape, self.size = kernel_input(X), (count, units), count * units
+        self._penalties = penalties if len(penalties) else kernel_input(np.zeros(self.size))
+
+    def fill_sums(self, parameters: np.ndarray, sums: np.ndarray) -> None:
+        weights = parameters[: self.size].reshape(self._shape).T.copy()
+        sums[:] = 0
+        run_blocks(
+            lambda rows: products.wide_sums(self._X[rows], weights, sums[rows].ravel()),
+            cut(len(sums), self.size, _ROWS_PER_WIDE_BLOCK),
+        )
+
+    def fill_gradient(
+        self, parameters: np.ndarray, slopes: np.ndarray, gradient: np.ndarray
+    ) -> float:
+        """Fill in the gradient for these weights, and give their penalty."""
+        arrays = parameters, self._penalties, gradient
+        weights, penalties, out = (each[: self.size].reshape(self._shape) for each in arrays)
+
+        def block(inputs: slice) -> float:
+            shared = self._X, slopes.ravel(), inputs.start
+            return products.wide_gradient(*shared, weights[inputs], penalties[inputs], out[inputs])
+
+        return sum_blocks(block, cut(len(weights), slopes.size, WIDE))
+
+
 class NetworkObjective:
     """A network's loss on weighted rows, plus half of ``penalties`` times its squared parameters.
 
@@ -66,6 +104,14 @@ class NetworkObjective:
         X, y, weights = rows
         shares = weights / (weights.sum() * max(len(quantiles), 1))
         y, weights = np.append(y, np.zeros(WIDE)), np.append(shares, np.zeros(WIDE))
+        penalties, self._wide = kernel_input(penalties), None
+        units = int(network.layers[0, kernels.OUTPUTS]) if X.shape[1] >= _FEWEST_WIDE_INPUTS else 0
+        self._carried = np.empty((len(X), units))
+        if units:
+            count = X.shape[1] // WIDE * WIDE
+            self._wide = _WideInputs(X, count, units, penalties)
+            network, X = network.without_inputs(count), X[:, count:]
+            penalties = penalties[self._wide.size :]
         self._shape = network.layers, kernel_input(quantiles)
         self._work = 3 * network.work_per_row * len(X)
         self._blocks = [
@@ -74,11 +120,19 @@ class NetworkObjective:
                 kernel_input(y[span.start :]),
                 kernel_input(weights[span.start :]),
                 kernel_input(penalties if span.start == 0 else []),
+                self._carried[span],
             )
             for span in cut(len(X), 3 * network.work_per_row, kernels.BLOCK)
         ]
 
     def __call__(self, parameters: np.ndarray, gradient: np.ndarray) -> float:
+        if self._wide is None:
+            return self._sum_blocks(parameters, gradient)
+        self._wide.fill_sums(parameters, self._carried)
+        value = self._sum_blocks(parameters[self._wide.size :], gradient[self._wide.size :])
+        return value + self._wide.fill_gradient(parameters, self._carried, gradient)
+
+    def _sum_blocks(self, parameters: np.ndarray, gradient: np.ndarray) -> float:
         def block(rows: tuple[np.ndarray, ...]) -> np.ndarray:
             sums = np.empty(len(parameters) + 1)
             sums[-1] = kernels.loss_and_gradient(*self._shape, *rows, parameters, sums[:-1])
@@ -90,7 +144,7 @@ class NetworkObjective:
 
     def minimize(self, solver: QuasiNewton, every_iteration: bool) -> Iterator[Any]:
         """Yield the solver's state now and then. A single block never leaves compiled code."""
-        if len(self._blocks) > 1:
+        if self._wide or len(self._blocks) > 1:
             return solver.minimize(self)
         problem = (*self._shape, *self._blocks[0])
         work = self._work + solver.workspace[2].size

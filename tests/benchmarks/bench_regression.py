@@ -8,6 +8,7 @@ import numpy as np
 import optax
 
 import mlcompat as ml
+from mlcompat.regression.network import Network, NetworkObjective
 from tests.benchmarks.timing import Row, best_time, regression_data
 
 jax.config.update("jax_enable_x64", True)
@@ -53,6 +54,20 @@ def our_iteration(X, y, hidden, activation, iterations):
     return best_time(fit) / fit().ConvergenceInfo.Iterations
 
 
+def wide_rows():
+    """With few rows, the peer is the first layer's two products alone."""
+    (X, y), units = regression_data(200, 50000), 10
+    weights, slopes = np.ones((X.shape[1], units)), np.ones((len(X), units))
+    peer = "NumPy's two products", best_time(lambda: (X @ weights, slopes.T @ X))
+    network = Network([X.shape[1], units, len(QUANTILES)], ["relu"])
+    point, gradient = ml.randn(network.size, 1)[:, 0] / 200, np.empty(network.size)
+    objective = NetworkObjective(network, QUANTILES, (X, y, np.ones(len(y))), np.zeros(len(point)))
+    ours = best_time(lambda: objective(point, gradient))
+    yield Row("`fitrqnet` loss and gradient, 200×50000, [10] relu", ours, *peer)
+    ours = our_iteration(X, y, [units], "relu", 50)
+    yield Row("`fitrqnet` iteration, 200×50000, [10] relu", ours, *peer)
+
+
 def rows():
     x = np.linspace(-10, 10, 800)[:, None]
     small = x, 1 + 0.05 * x[:, 0] + np.sinc(x[:, 0] / np.pi) + 0.2 * ml.randn(800, 1)[:, 0]
@@ -66,3 +81,4 @@ def rows():
             title = "`fitrqnet` iteration, {}×{}, {} {}".format(*data[0].shape, hidden, activation)
             times = our_iteration(*problem), "JAX", jax_iteration(*problem)
             yield Row(title, *times, target if activation == "relu" else 1)
+    yield from wide_rows()

@@ -56,6 +56,30 @@ def test_value_and_gradient(rows, sizes, activations, quantiles):
     np.testing.assert_allclose(network.outputs(point, X), expected, atol=1e-13)
 
 
+@pytest.mark.parametrize("is_penalised", [False, True])
+@pytest.mark.parametrize(
+    ("rows", "sizes", "activations"),
+    [(1, [1024, 1], []), (37, [2100, 10, 2], ["relu"]), (700, [1055, 5, 70, 2], ["tanh", "relu"])],
+)
+def test_wide_inputs_agree_with_narrow_ones_on_any_threads(
+    rows, sizes, activations, is_penalised, threads, monkeypatch
+):
+    source, network = np.random.default_rng(rows), Network(sizes, activations)
+    data = source.normal(size=(rows, sizes[0])), source.normal(size=rows), source.random(rows)
+    point, penalties = source.normal(size=network.size) / 30, source.random(network.size)
+
+    def evaluate(thread_count):
+        threads(thread_count)
+        quantiles, gradient = [0.2, 0.7][: sizes[-1]], np.empty(network.size)
+        objective = NetworkObjective(network, quantiles, data, penalties if is_penalised else [])
+        return np.append(objective(point, gradient), gradient)
+
+    wide = evaluate(1)
+    assert np.array_equal(wide, evaluate(3))
+    monkeypatch.setattr("mlcompat.regression.network._FEWEST_WIDE_INPUTS", np.inf)
+    np.testing.assert_allclose(wide, evaluate(1), rtol=1e-12, atol=1e-14)
+
+
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_activations_at_the_extremes(name):
     x = np.array([-1e100, -700, -20, -1e-200, 0, 1e-9, 20, 1e100, np.nan])[:, None]
