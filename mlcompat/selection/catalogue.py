@@ -129,8 +129,6 @@ def is_estimator(classifier: Any) -> bool:
 
 
 def entry_for(classifier: Any) -> Entry:
-    if isinstance(classifier, str) and classifier.lower() == "knncloo":  # As older scripts say.
-        classifier = "knnc"
     return CATALOGUE[_NAME_OR_OBJECT.check("classifier", classifier)]
 
 

@@ -1,6 +1,6 @@
 """The toolbox's published figures, and those it gives under GNU Octave."""
 
-import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,13 +8,46 @@ import pytest
 import mlcompat as ml
 from tests.helpers import numbers, printed, rows_of
 
-# Solver tolerance, or a square root before the comparison, moves these models by one sample.
-SLACK = {
-    ("wine", True, "sequential", "svmc"): 1,
-    ("wine", False, "exhaustive", "knnc"): 360,
-    ("wine", True, "exhaustive", "knnc"): 17,
-}
 SEARCHES = {"sequential": ml.inputSelectSequential, "exhaustive": ml.inputSelectExhaustive}
+# The order of the samples in iris_shuffled, which changes how ties fall.
+SHUFFLE = numbers("""
+    66 45 23 134 48 60 30 102 82 74 124 33 9 39 6 32 44 92 108 106 53 25 126 62 79 21 140 138 114 14
+    113 7 84 129 123 64 90 76 55 27 112 8 128 24 22 35 110 20 28 41 97 121 18 81 98 132 29 49 17 36
+    105 107 67 68 131 141 15 80 56 71 46 31 115 91 150 142 2 61 85 65 122 16 40 125 144 145 57 100 4
+    83 111 127 63 118 137 146 75 87 96 104 117 69 89 34 133 42 143 26 10 58 93 136 101 95 1 88 120
+    72 119 78 135 50 116 19 109 5 86 38 94 130 12 13 139 147 148 11 59 149 47 54 51 99 3 43 77 52 37
+    70 73 103
+""")
+
+
+def recorded(name):
+    """Read a file of searches, as the text under each title."""
+    _, *searches = Path(__file__).with_name(name).read_text("utf-8").split("\n== ")
+    return dict(search.removesuffix("\n").split("\n", 1) for search in searches)
+
+
+PUBLISHED, OCTAVE = recorded("published_searches.txt"), recorded("octave_searches.txt")
+
+
+def design_set(title, request):
+    name, _, variant = title.split()[0].partition("_")
+    if name not in ("iris", "wine"):
+        return ml.designSet(request.getfixturevalue("table")(f"input-selection/{name}"), "class")
+    DS = ml.prData(name)
+    if variant == "normalised":
+        DS.input = ml.inputNormalize(DS.input)
+    if variant == "shuffled":
+        order = np.subtract(SHUFFLE, 1)
+        DS.input, DS.output = DS.input[:, order], DS.output[order]
+    if name == "wine":  # The help pages leave its inputs unnamed.
+        del DS["inputName"]
+    return DS
+
+
+def search(title, DS, plotOpt):
+    _, method, inputNum, classifier, *options = title.split()
+    param = {name: int(value) for name, value in (each.split("=") for each in options)}
+    return SEARCHES[method](DS, int(inputNum), classifier, param, plotOpt)
 
 
 @pytest.fixture
@@ -22,33 +55,26 @@ def iris():
     return ml.prData("iris")
 
 
-@pytest.mark.parametrize(("source", "count"), [("published", 6), ("octave", 47)])
-def test_every_rate_and_transcript(source, count, reference_folder, table, capsys):
-    path = reference_folder.parent / "spec" / "input-selection" / f"oracles_{source}.json"
-    runs = json.loads(path.read_text())["runs"]
-    assert len(runs) == count
-    for run in runs:
-        DS = ml.designSet(table(f"input-selection/{run['data']}"), "class")
-        DS.input = ml.inputNormalize(DS.input) if run["normalized"] else DS.input
-        if run.get("names", "").startswith("default"):
-            del DS["inputName"]
-        param = {"k": run["k"]} if "k" in run else []
-        search = SEARCHES[run["method"]]
-        best, _, subsets, rates, _ = search(
-            DS, run["inputNum"], run["classifier"], param, "stdout" in run
-        )
-        text, gaps = capsys.readouterr().out, np.round(rates * run["n"]) - run["hits"]
-        loose = SLACK.get((run["data"], run["normalized"], run["method"], run["classifier"]))
-        assert rows_of(gaps) in ([], [loose] * (source == "octave")) and np.abs(gaps).max() <= 1
-        assert ([s.tolist() for s in subsets], best.tolist()) == (run["subsets"], run["best"])
-        assert text == run.get("stdout", text)
+def test_every_recorded_search_is_read():
+    assert (len(PUBLISHED), len(OCTAVE)) == (6, 47)
+    assert "".join(PUBLISHED.values()).count("Recog. rate") == 176
 
 
-def test_published_iris_searches(iris):
-    rates = 100 * ml.inputSelectSequential(iris, plotOpt=0).allRecogRate
-    assert printed(rates, 1) == "58.7 48.0 88.0 88.0 90.7 90.7 95.3 95.3 95.3 96.0"
-    rates = 100 * ml.inputSelectSequential(iris, np.inf, "svmc", plotOpt=0).allRecogRate
-    assert printed(rates, 1) == "71.3 46.0 93.3 95.3 94.0 90.7 94.0 88.0 88.7 85.3"
+@pytest.mark.parametrize("title", PUBLISHED)
+def test_published_rates_and_transcripts(title, request, capsys):
+    search(title, design_set(title, request), plotOpt=1)
+    assert capsys.readouterr().out == PUBLISHED[title] + "\n"
+
+
+@pytest.mark.parametrize("title", OCTAVE)
+def test_searches_under_octave(title, request):
+    DS = design_set(title, request)
+    best, hits = map(numbers, OCTAVE[title].split("\n", 1))
+    if title == "wine_normalised sequential 13 svmc":
+        hits[0] -= 1  # LIBSVM's shrinking gains a sample here that the converged solution loses.
+    result = search(title, DS, plotOpt=0)
+    assert np.round(result.allRecogRate * len(DS.output)).tolist() == hits
+    assert result.bestSelectedInput.tolist() == best
 
 
 def test_published_rates_by_k(iris):
