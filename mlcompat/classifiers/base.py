@@ -1,10 +1,12 @@
 """What every classifier engine takes and gives, and leave-one-out by retraining."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from mlcompat.core.errors import DataError, warn
 from mlcompat.core.pool import checkpoint, run_blocks
 from mlcompat.core.progress import progress
 from mlcompat.data.labels import level_names
@@ -12,6 +14,10 @@ from mlcompat.data.labels import level_names
 # Scores closer than this, relative to their size, may be ordered by rounding.
 _NEAR_TIE = 1e-7
 _FEWEST_SAMPLES_FOR_THREADS = 1000
+
+
+class SingularError(DataError):
+    """These inputs give a singular covariance, though others of the same samples may not."""
 
 
 class Samples(NamedTuple):
@@ -22,6 +28,7 @@ class Samples(NamedTuple):
     labels: np.ndarray
     names: Sequence[str]
     groups: np.ndarray | None = None  # Samples with the same code are left out together.
+    warn: Callable[[str], None] = warn  # A search gathers the warnings of its many fits.
 
     def features(self, subset: Sequence[int]) -> "Samples":
         return self._replace(X=self.X[list(subset)], names=[self.names[each] for each in subset])
@@ -62,8 +69,9 @@ class Classifier:
         checkpoint()
         present, codes = np.unique(samples.codes[train], return_inverse=True)
         engine = self if len(present) == len(samples.labels) else self.without_classes(present)
+        labels = samples.labels[present]
         model = engine.fit(
-            Samples(samples.X[:, train], codes, samples.labels[present], samples.names)
+            samples._replace(X=samples.X[:, train], codes=codes, labels=labels, groups=None)
         )
         predicted = engine.predict(model, X)
         is_class = (predicted >= 0) & (predicted < len(present))  # Least squares can give others.
@@ -86,10 +94,16 @@ class Classifier:
         return predicted
 
     def hits(self, samples: Samples, kept: Sequence[int], candidates: Sequence[int]) -> np.ndarray:
-        """Count the leave-one-out hits of the kept features with each candidate added."""
+        """Count the leave-one-out hits of the kept features with each candidate added.
 
-        def count(candidate: int) -> int:
-            predicted = self.leave_one_out(samples.features([*kept, candidate]))
+        The count is NaN where a covariance is singular.
+        """
+
+        def count(candidate: int) -> float:
+            try:
+                predicted = self.leave_one_out(samples.features([*kept, candidate]))
+            except SingularError:
+                return math.nan
             return int(np.count_nonzero(predicted == samples.codes))
 
         if self.gains_from_threads(samples):

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mlcompat.classifiers import gaussian_kernels as kernels
-from mlcompat.classifiers.base import Classifier, Samples, best_and_unsure
-from mlcompat.core.errors import DataError, require_memory, warn
+from mlcompat.classifiers.base import Classifier, Samples, SingularError, best_and_unsure
+from mlcompat.core.errors import DataError, require_memory
 from mlcompat.core.jit import kernel_input
 from mlcompat.data.arrays import require_length
 
@@ -51,7 +51,7 @@ class QuadraticClassifier(WithPrior):
         for code, (mean, covariance) in enumerate(zip(*model[:2], strict=True)):
             _, _, least, weakest = distances(samples.X[:, :0], mean, covariance)
             if least == 0:
-                raise DataError(_singular(samples, code, int(weakest), covariance))
+                raise SingularError(_singular(samples, code, int(weakest), covariance))
         return model
 
     def _moments(self, samples: Samples, width: int) -> Gaussians:
@@ -117,9 +117,12 @@ class NaiveBayes(QuadraticClassifier):
         for code, feature in np.argwhere(model.covariances[..., 0] == 0):
             name, span = samples.names[feature].strip(), np.ptp(samples.X[feature])
             if span == 0:
-                raise DataError(f"Input {name!r} is constant in the training set; remove it.")
+                raise SingularError(
+                    f"Input {name!r} is constant in the training set, "
+                    "so every covariance is singular; remove it."
+                )
             model.covariances[code, feature] = span / 100
-            warn(
+            samples.warn(
                 f"Input {name!r} is constant in {samples.class_name(code)}, "
                 "so a hundredth of its range serves as the variance."
             )

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mlcompat.classifiers import gaussian_kernels as kernels
-from mlcompat.classifiers.base import Samples, best_and_unsure
+from mlcompat.classifiers.base import Samples, SingularError, best_and_unsure
 from mlcompat.classifiers.gaussian import WithPrior
 from mlcompat.core.errors import DataError, require_memory
 from mlcompat.core.jit import kernel_input
@@ -30,7 +30,7 @@ class Mixture(NamedTuple):
     def log_density(self, X: np.ndarray) -> np.ndarray:
         scratch = self.scratch(X)
         if kernels.mixture_densities(kernel_input(X), *self, scratch) >= 0:
-            raise DataError("The covariance of a mixture component is singular.")
+            raise SingularError("The covariance of a mixture component is singular.")
         return scratch[-1, : X.shape[1]]
 
 
@@ -88,7 +88,10 @@ class MixtureClassifier(WithPrior):
         spans = np.ptp(X, axis=1)
         if not spans.all():
             name = samples.names[spans.argmin()].strip()
-            raise DataError(f"Input {name!r} is constant in {samples.class_name(code)}.")
+            raise SingularError(
+                f"Input {name!r} is constant in {samples.class_name(code)}, "
+                "so its covariance is singular."
+            )
         means = cluster_centres(X, count)
         gaps = np.square(means[:, None] - means).sum(axis=2)
         variance = math.log(2) / 2 * gaps.mean() if count > 1 else (spans.mean() / 5) ** 2
@@ -109,7 +112,7 @@ class MixtureClassifier(WithPrior):
             if is_done:
                 break
         if math.isnan(likelihood):
-            raise DataError(
+            raise SingularError(
                 f"A covariance in the mixture of {samples.class_name(code)} became singular; "
                 "use fewer Gaussians, or another covType."
             )

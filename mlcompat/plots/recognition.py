@@ -25,7 +25,7 @@ _STEP_FONT_SIZE = 9
 
 
 class Search(NamedTuple):
-    rates: np.ndarray
+    rates: np.ndarray  # NaN for a model without one.
     subsets: Sequence[tuple[int, ...]]  # Inputs count from 1.
     names: Sequence[str]
     function: str
@@ -37,7 +37,7 @@ class Search(NamedTuple):
 
     def best_among(self, models: np.ndarray) -> int:
         rates = self.rates[models]
-        return int(models[rates.argmin() if self.is_error else rates.argmax()])
+        return int(models[np.nanargmin(rates) if self.is_error else np.nanargmax(rates)])
 
     @property
     def best(self) -> int:
@@ -144,9 +144,12 @@ def _draw_every_model(ax: "Axes", search: Search, font_size: float) -> None:
     hanging = {"rotation": 90, "rotation_mode": "anchor", "ha": "right", "va": "center"}
     style: dict[str, Any] = hanging | {"transform": _below(ax, ax.get_xaxis_transform(), 0.06)}
     for model, subset in enumerate(search.subsets, 1):
-        as_plain_text([ax.text(model, 0, search.spelled(subset), fontsize=font_size, **style)])
+        label = ax.text(model, 0, search.spelled(subset), fontsize=font_size, **style)
+        label.set_alpha(0.4 if np.isnan(rates[model - 1]) else None)
+        as_plain_text([label])
     ax.set_xlim((1, len(rates)) if len(rates) > 1 else (0, 2))
-    ax.set_ylim(min(rates.min(), 0), rates.max() if rates.max() > 0 else 1)
+    lowest, highest = np.nanmin(rates), np.nanmax(rates)
+    ax.set_ylim(min(lowest, 0), highest if highest > 0 else 1)
     ax.tick_params(axis="x", labelbottom=False, bottom=False)
 
 
@@ -157,7 +160,8 @@ def _draw_by_size(ax: "Axes", searches: list[Search], width: float, height: floa
     lines, entries = [], []
     for number, search in enumerate(searches):
         sizes = np.array([len(subset) for subset in search.subsets])
-        leaders = [search.best_among(np.flatnonzero(sizes == size)) for size in np.unique(sizes)]
+        rated_sizes = np.unique(sizes[~np.isnan(search.rates)])
+        leaders = [search.best_among(np.flatnonzero(sizes == size)) for size in rated_sizes]
         best, color = search.best, f"C{number}"
         shifted = sizes + 0.12 * (number - (len(searches) - 1) / 2)
         ax.plot(shifted, search.rates, ".", color=color, alpha=0.3, rasterized=len(sizes) > 5000)

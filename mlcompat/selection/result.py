@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from mlcompat.core.errors import DataError
 from mlcompat.core.objects import Unpackable
-from mlcompat.core.rules import INDEX, TEXT, array, instance, list_of
+from mlcompat.core.rules import INDEX, TEXT, Rule, array, instance, list_of
 from mlcompat.data.arrays import flatten, require_length
 from mlcompat.plots.recognition import Search, plot_recognition
 from mlcompat.selection.design import read_names
@@ -29,6 +29,7 @@ class InputSelection(Unpackable):
         A fraction.
     allSelectedInput : list of ndarray
     allRecogRate : ndarray
+        NaN for a model with a singular covariance.
     elapsedTime : float
         Seconds, without the plot.
     mask : ndarray of bool
@@ -51,7 +52,7 @@ class InputSelection(Unpackable):
 
     @property
     def bestSelectedInput(self) -> np.ndarray:
-        model, inputs = self.allRecogRate.argmax(), []
+        model, inputs = np.nanargmax(self.allRecogRate), []
         while model >= 0:
             inputs.append(self.added[model])
             model = self.parents[model]
@@ -59,7 +60,7 @@ class InputSelection(Unpackable):
 
     @property
     def bestRecogRate(self) -> float:
-        return float(self.allRecogRate.max())
+        return float(np.nanmax(self.allRecogRate))
 
     @property
     def allSelectedInput(self) -> list[np.ndarray]:
@@ -122,6 +123,15 @@ class InputSelection(Unpackable):
         return best | self._properties("allRecogRate", "elapsedTime")
 
 
+def _rates(value: Any) -> np.ndarray:
+    rates = np.asarray(value)
+    array("finite numbers").convert(rates[~np.isnan(rates)])
+    return rates.astype(float)
+
+
+_RATES = Rule("finite numbers, of which some but not all may be NaN", _rates)
+
+
 def inputSelectPlot(
     allRecogRate: ArrayLike,
     allSelectedInput: Sequence[ArrayLike],
@@ -139,7 +149,7 @@ def inputSelectPlot(
     Parameters
     ----------
     allRecogRate : vector
-        In percent.
+        In percent; NaN for a model without a rate.
     allSelectedInput : list of vectors
         Each model's inputs, from 1.
     inputName : list of str
@@ -158,7 +168,7 @@ def inputSelectPlot(
     >>> ml.inputSelectPlot([60, 80, 90], [[1], [2], [2, 1]], ["a", "b"], "my search").get_title()
     'Recognition rates using my search: 3 Models'
     """
-    rates = flatten(array("finite numbers").check("allRecogRate", allRecogRate), "allRecogRate")
+    rates = flatten(_RATES.check("allRecogRate", allRecogRate), "allRecogRate")
     listed = instance(list | tuple | np.ndarray, "a list").check(
         "allSelectedInput", allSelectedInput
     )

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack
 
 import numpy as np
 
-from mlcompat.core.errors import SizeError
+from mlcompat.classifiers.base import SingularError
+from mlcompat.core.errors import DataError, SizeError, warn
 from mlcompat.core.options import Option, matlab_call, search_outputs
 from mlcompat.core.pool import run_blocks
 from mlcompat.core.progress import progress
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 MOST_MODELS = 2**20
 _BATCH = 64
+_MOST_NOTES = 3
 _INPUT_COUNT = number("a number >= 1, or inf", lambda x: x >= 1)
 
 Subset = tuple[int, ...]
@@ -38,7 +40,8 @@ class _Search:
         self, DS: DesignSet, inputNum: Any, classifier: Any, param: Any, plotOpt: Any, verbose: int
     ) -> None:
         self.began = time.perf_counter()
-        self.samples = read_samples(DS)
+        self.notes: set[str] = set()
+        self.samples = read_samples(DS)._replace(warn=self.notes.add)
         self.width = len(self.samples.X)
         if names := input_names(DS):
             require_length(names, self.width, "DS.inputName", per="row of DS.input")
@@ -53,6 +56,7 @@ class _Search:
         self.rates: list[float] = []
         self.parents: list[int] = []
         self.added: list[int] = []
+        self.first_unrated: Subset = ()
 
     def run(self, total: int, steps: Callable[["_Search"], Iterator[int]]) -> None:
         if total > MOST_MODELS:
@@ -69,6 +73,9 @@ class _Search:
         with progress("Models", total, shown=not self.lists_models) as advance:
             for done in steps(self):
                 advance(done)
+                # If each input is singular by itself, so is every larger subset.
+                if len(self.rates) == self.width and np.isnan(self.rates).all():
+                    raise DataError(f"No model of this search has a rate. {self.why_unrated()}")
 
     def score(self, kept: Subset, candidates: Sequence[int]) -> np.ndarray:
         return self.engine.hits(self.samples, kept, candidates) / len(self.samples.codes)
@@ -77,11 +84,35 @@ class _Search:
         self.rates.append(rate)
         self.parents.append(parent)
         self.added.append(subset[-1] + 1)
+        if math.isnan(rate):
+            self.first_unrated = self.first_unrated or subset
         if self.lists_models:
+            rated = f"Recog. rate = {100 * rate:.{decimals}f}%"
             print(
                 f"{word} {len(self.rates)}/{self.total}: selected={{{self.spelled(subset)}}} "
-                f"=> Recog. rate = {100 * rate:.{decimals}f}%"
+                f"=> {'no rate (singular covariance)' if math.isnan(rate) else rated}"
             )
+
+    def why_unrated(self) -> str:
+        """Fit the first model without a rate again, for the cause that it gives."""
+        explanation = f"The first is {{{self.spelled(self.first_unrated).strip()}}}."
+        try:
+            self.engine.leave_one_out(self.samples.features(self.first_unrated))
+        except SingularError as error:
+            explanation += f" {error}"
+        return explanation
+
+    def warn_once(self) -> None:
+        """Put into one warning the models without a rate, and what the fits had to say."""
+        sentences = sorted(self.notes)[:_MOST_NOTES]
+        if len(self.notes) > _MOST_NOTES:
+            sentences.append(f"There are {len(self.notes) - _MOST_NOTES} more such cases.")
+        if self.first_unrated:
+            count = f"{np.isnan(self.rates).sum()} of {self.total} models"
+            summary = f"A singular covariance leaves {count} with NaN for a rate."
+            sentences = [summary, self.why_unrated(), *sentences]
+        if sentences:
+            warn(" ".join(sentences))
 
     def spelled(self, subset: Any) -> str:
         return ", ".join(self.samples.names[index] for index in subset)
@@ -102,6 +133,7 @@ class _Search:
                 f"\nOverall {maximal} recognition rate = {100 * result.bestRecogRate:.1f}%.\n"
                 f"Selected {len(best)} inputs (out of {self.width}): {self.spelled(best)}"
             )
+        self.warn_once()
         if self.is_drawn or ax:
             result.plot(ax)
         return result
@@ -113,12 +145,13 @@ def _sequential_steps(search: _Search) -> Iterator[int]:
     for step in range(1, search.size + 1):
         if search.lists_models:
             print(f"\nSelecting input {step}:")
-        rates, first = search.score(kept, unused), len(search.rates)
+        first, is_singular = len(search.rates), bool(kept) and math.isnan(search.rates[parent])
+        rates = np.full(len(unused), np.nan) if is_singular else search.score(kept, unused)
         for candidate, rate in zip(unused, rates, strict=True):
             search.record(parent, (*kept, candidate), rate, "Model", 1)
-        best = int(rates.argmax())
+        best = int(np.nan_to_num(rates, nan=-1).argmax())
         kept, parent = (*kept, unused.pop(best)), first + best
-        if search.verbose:
+        if search.verbose and not math.isnan(rates[best]):
             print(f"Currently selected inputs: {search.spelled(kept)}")
         yield len(rates)
 
@@ -161,6 +194,7 @@ def inputSelectSequential(
     """Select inputs one at a time, by their leave-one-out recognition rate.
 
     Each step keeps the first best candidate. The result is the first best of all models.
+    A model with a singular covariance has NaN for a rate, and is never the best.
 
     Parameters
     ----------
