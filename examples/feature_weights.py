@@ -2,7 +2,7 @@
 
 Usage: python feature_weights.py [robotarm.mat or .npz]
 
-The robotarm data may not be shipped. On it, MATLAB prints the losses 0.0844 and 0.0845.
+The robotarm data may not be shipped. On it, MATLAB prints 0.0844, 0.0845 and 1.0549e-04.
 """
 
 import sys
@@ -19,10 +19,13 @@ else:
 
 ml.rng(1, "twister")
 nca = ml.fsrnca(d.Xtrain, d.ytrain)
-print(f"Loss with all features: {ml.loss(nca, d.Xtest, d.ytest):.4f}")
+loss = ml.loss(nca, d.Xtest, d.ytest)
+print(f"Loss with all features: {loss:.4f}")
 
 keep = nca.FeatureWeights > nca.FeatureWeights.max() * 0.001
 nca2 = ml.fsrnca(d.Xtrain[:, keep], d.ytrain)
-print(f"Loss with {keep.sum()} features: {ml.loss(nca2, d.Xtest[:, keep], d.ytest):.4f}")
+loss2 = ml.loss(nca2, d.Xtest[:, keep], d.ytest)
+print(f"Loss with {keep.sum()} features: {loss2:.4f}")
+print(f"Difference: {abs(loss - loss2):.4e}")
 
 nca.plot().figure.savefig("feature_weights.png")

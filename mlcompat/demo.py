@@ -67,11 +67,13 @@ def _feature_weights(folder: Path, robotarm: Path | None) -> None:
     nca = ml.fsrnca(d.Xtrain, d.ytrain)
     keep = nca.FeatureWeights > nca.FeatureWeights.max() * 0.001
     nca2 = ml.fsrnca(d.Xtrain[:, keep], d.ytrain)
-    for name, value, published in (
-        ("loss, all columns", ml.loss(nca, d.Xtest, d.ytest), 0.0844),
-        ("loss, kept columns", ml.loss(nca2, d.Xtest[:, keep], d.ytest), 0.0845),
+    loss, loss2 = ml.loss(nca, d.Xtest, d.ytest), ml.loss(nca2, d.Xtest[:, keep], d.ytest)
+    for name, value, spec, published in (
+        ("loss, all columns", loss, ".4f", "0.0844"),
+        ("loss, kept columns", loss2, ".4f", "0.0845"),
+        ("difference", abs(loss - loss2), ".4e", "1.0549e-04"),
     ):
-        _show(name, value, ".4f", str(published) if robotarm else "", _gap(value, [published]))
+        _show(name, value, spec, published if robotarm else "")
     _show("kept columns", np.flatnonzero(keep) + 1, "d", "")
     ax = nca.plot()
     ax.set_title("robotarm" if robotarm else "Generated stand-in data")

@@ -38,4 +38,5 @@ def test_the_demo_on_robotarm(reference_folder, tmp_path, capsys):
     path = reference_folder / "robotarm.npz"
     assert main(["demo", "--output", str(tmp_path), "--robotarm", str(path)]) == 0
     text = capsys.readouterr().out
-    assert "MATLAB   0.0844   (every digit)" in text and "4 5 15 16" in text
+    for figure in ("0.0844", "0.0845", "1.0549e-04"):
+        assert f"MATLAB   {figure}   (every digit)" in text

@@ -50,9 +50,6 @@ class FeatureSelectionNCAClassification(NcaModel):
     def _groups(self) -> Groups:
         return group(self.data.y)
 
-    def _votes(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.ones(len(self.data)), self._groups().codes
-
     @property
     def ClassNames(self) -> np.ndarray:
         return self._groups().levels.copy()
@@ -142,7 +139,7 @@ def _prior(prior: str | Mapping[str, Any], classes: np.ndarray) -> np.ndarray:
     return shares[positions]
 
 
-@matlab_call()
+@matlab_call(lists_given=True)
 def fscnca(
     X: Data, Y: Data, *pairs: Any, **options: Unpack[ClassificationOptions]
 ) -> FeatureSelectionNCAClassification:
@@ -151,7 +148,7 @@ def fscnca(
     Parameters
     ----------
     X : matrix or DataFrame
-        One row per observation. Rows with NaN, Inf or a missing label are dropped.
+        One row per observation. Rows with NaN, Inf, a missing label or a weight of 0 are dropped.
     Y : vector or str
         Labels of any type; with a table also a column's name, or a formula.
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from mlcompat.core.errors import DataError, OptionError, warn
 from mlcompat.core.objects import Struct, remembered
-from mlcompat.core.options import at_most_one, matlab_call, outputs
+from mlcompat.core.options import at_most_one, defaults, matlab_call, outputs
 from mlcompat.core.rules import choice, integer
 from mlcompat.data.arrays import require_length, require_moderate
 from mlcompat.data.dataset import Dataset, read_dataset
 from mlcompat.data.encoding import EncodedModel, Encoding, HoldsData
 from mlcompat.data.labels import has_label
-from mlcompat.nca import kernels, training
+from mlcompat.nca import training
+from mlcompat.nca.diagnosis import has_collapsed
 from mlcompat.nca.neighbours import Neighbours
 from mlcompat.nca.objective import Problem
 from mlcompat.nca.options import RefitOptions, SelectionOptions
@@ -63,31 +64,31 @@ class NcaModel(EncodedModel, HoldsData):
         """Give the responses as the kernels take them, and each row's weight."""
         raise NotImplementedError
 
-    def _votes(self) -> tuple[np.ndarray, np.ndarray]:
-        """Give what each training row adds to a prediction, and to which output."""
-        raise NotImplementedError
-
     @classmethod
     def _usable_rows(cls, X: Any, Y: Any, options: Mapping[str, Any]) -> Dataset:
         data = read_dataset(X, Y, options, cls._read_response)
+        data = data.take(data.weights > 0)
         encoding = Encoding.of(data)
         encoding.require_values(matrix := encoding.expand(data.X))
+        encoding.warn_incomplete(matrix, "they take no part in the fit")
         return data.take(np.isfinite(matrix).all(axis=1) & cls._is_usable(data.y))
 
     @classmethod
     def _unfitted(cls, data: Dataset, options: Mapping[str, Any]) -> Self:
         """Prepare the rows. `refit` then turns this into any number of fitted models."""
-        if len(data) < 2 or not data.weights.any():
+        if len(data) < 2:
             raise DataError(
                 "NCA needs at least 2 rows without NaN, Inf or a missing label, and some weight "
                 f"on them; got {len(data)}."
             )
+        weights = cls._targets_and_weights(data, options)[1]
+        if not weights.all():  # A class has the prior 0.
+            return cls._unfitted(data.take(weights > 0), options)
         encoding = Encoding.of(data)
         if not (matrix := encoding.encode(data.X)).size:
             raise DataError("X has no usable predictor: an ordinal one needs two levels.")
         if options["Standardize"]:
             encoding = encoding.standardized(matrix, np.ones(len(data)))
-        weights = cls._targets_and_weights(data, options)[1]
         return cls.from_fields(
             {
                 "encoding": encoding,
@@ -101,7 +102,8 @@ class NcaModel(EncodedModel, HoldsData):
         targets = self._targets_and_weights(self.data, self.ModelParameters)[0]
         return Problem(self.encoding.encode(self.data.X), targets, self.data.weights, self.Y)
 
-    def _fitted(self, parameters: Mapping[str, Any], fits: list[training.Fit]) -> Self:
+    def _fitted(self, problem: Problem, parameters: Mapping[str, Any]) -> Self:
+        fits, parameters = training.train(problem, parameters)
         is_single = len(fits) == 1
         rates = [fit.rate for fit in fits if fit.rate is not None]
         weights = np.column_stack([fit.weights for fit in fits])
@@ -112,7 +114,7 @@ class NcaModel(EncodedModel, HoldsData):
             InitialLearningRate=rates[0] if len(rates) == 1 else np.array(rates),
         )
 
-    @matlab_call(fill_defaults=False)
+    @matlab_call(fill_defaults=False, lists_given=True)
     def refit(self, *pairs: Any, **options: Unpack[RefitOptions]) -> Self:
         """Fit again on the stored data, starting from InitialFeatureWeights.
 
@@ -129,14 +131,31 @@ class NcaModel(EncodedModel, HoldsData):
         0.1
         """
         problem = self._problem()
-        parameters = training.resolve({**self.ModelParameters, **options}, problem)
-        return self._fitted(parameters, training.plan(problem, parameters)())
+        return self._fitted(problem, training.resolve(self._options_with(options), problem))
+
+    def _options_with(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """Merge new options into the model's, keeping track of which the user chose."""
+        kept = [name for name in self._given_options() if name not in changes]
+        given = sorted([*kept, *changes["GivenOptions"]])
+        options = {**self.ModelParameters, **changes, "GivenOptions": given}
+        # A repair may have replaced the default Lambda, and has to be judged anew.
+        return options if "Lambda" in given else options | {"Lambda": None}
+
+    def _given_options(self) -> list[str]:
+        """Models stored in format 1 lack this list; in them, what is not a default was given."""
+        used = self.ModelParameters
+        if "GivenOptions" in used:
+            return list(used.GivenOptions)
+        unset = training.resolve(defaults(RefitOptions), self._problem())
+        return [name for name in unset if not np.array_equal(used[name], unset[name])]
 
     @matlab_call()
     def selectFeatures(
         self, *pairs: Any, nargout: int = 1, **options: Unpack[SelectionOptions]
     ) -> Any:
         """Rank the expanded predictors by weight, the largest first; ties keep their order.
+
+        If all weights have collapsed to about 0, a warning says that the order means nothing.
 
         Parameters
         ----------
@@ -160,6 +179,11 @@ class NcaModel(EncodedModel, HoldsData):
         count = integer(1, len(weights)).check(
             "NumFeatures", options["NumFeatures"] or len(weights)
         )
+        if has_collapsed(self._problem().points, weights, self.ModelParameters.LengthScale):
+            warn(
+                "All feature weights collapsed to about 0, so their order means nothing. Either "
+                f"no predictor helps, or Lambda={self.Lambda:.3g} is too large."
+            )
         order = np.argsort(-weights, kind="stable")[:count]
         order = order[weights[order] >= (options["MaxWeightFraction"] or 0) * max(1, weights.max())]
         names = self.ExpandedPredictorNames
@@ -205,13 +229,10 @@ class NcaModel(EncodedModel, HoldsData):
 
     @remembered
     def _neighbours(self) -> Neighbours:
-        weights, length_scale = self._mean_weights(), self.ModelParameters.LengthScale
-        scales = kernels.distance_scales(weights, length_scale, np.zeros(len(weights)))
-        return Neighbours(self.encoding.encode(self.data.X), *self._votes(), scales)
+        return self._problem().voters(self._mean_weights(), self.ModelParameters.LengthScale)
 
-    def _averages(self, X: Any) -> np.ndarray:
-        """Average the training rows' votes for each row of X; NaN for an incomplete row."""
-        matrix = self.encoding.expand(X)
+    def _averages(self, matrix: np.ndarray) -> np.ndarray:
+        """Average the training rows' votes for each expanded row; NaN for an incomplete one."""
         is_complete = np.isfinite(matrix).all(axis=1)
         if not is_complete.all():
             matrix = np.where(is_complete[:, None], matrix, 0)
@@ -223,19 +244,20 @@ class NcaModel(EncodedModel, HoldsData):
         return averages
 
     def _predictions(self, X: Any) -> np.ndarray:
-        averages = self._averages(X)
+        averages = self._averages(self.encoding.expand(X))
         if count := np.isnan(averages[:, 0]).sum():
             warn(f"{count} rows of X hold NaN, Inf or an unseen category and get no prediction.")
         return averages
 
     def _scored_rows(self, X: Any, Y: Any) -> tuple[np.ndarray, Any]:
         """Give the averages and the responses of the rows that a fit would use."""
-        averages = self._averages(X)
+        averages = self._averages(matrix := self.encoding.expand(X))
         y = self._read_response(self._responses(X, Y), "Y")
         require_length(y, len(averages), "Y")
         usable = ~np.isnan(averages[:, 0]) & self._is_usable(y)
         if not usable.any():
             raise DataError("There is no complete row in X and Y to compute a loss on.")
+        self.encoding.warn_incomplete(matrix, "the loss leaves them out")
         return averages[usable], y[usable]
 
     def _displayed(self) -> dict[str, Any]:

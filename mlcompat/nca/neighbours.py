@@ -34,14 +34,18 @@ class Neighbours:
         self._outputs = len(bounds) - 1
         self._work_per_row = len(points) * (len(scales) + WORK_PER_PAIR)
 
-    def averages(self, queries: np.ndarray, leave_out: bool = False) -> np.ndarray:
-        """``leave_out`` is for queries that are the first training rows of a single run."""
-        queries = kernel_input(queries)
-        rows = kernel_input(np.arange(len(queries)), np.int64)
+    def averages(self, queries: np.ndarray, left_out: np.ndarray | None = None) -> np.ndarray:
+        """Give the outputs for each query.
+
+        With ``left_out``, the queries are the training rows of a single run. Only those listed
+        are predicted, each by all the others.
+        """
+        queries, leave_out = kernel_input(queries), left_out is not None
+        rows = kernel_input(np.arange(len(queries)) if left_out is None else left_out, np.int64)
         out = np.empty((len(queries), self._outputs))
 
         def block(span: slice) -> None:
             kernels.neighbour_averages(*self._constants, queries, rows[span], leave_out, out)
 
-        run_blocks(block, cut(len(queries), self._work_per_row, kernels.GROUP))
-        return out
+        run_blocks(block, cut(len(rows), self._work_per_row, kernels.GROUP))
+        return out[rows] if leave_out else out

@@ -17,7 +17,6 @@ from mlcompat.nca.pairs import AllPairs
 _KINDS = {"mse": kernels.SQUARED, "classiferror": kernels.AGREEMENT}
 _WORK_PER_USER_PAIR = 200
 _WORK_TO_SHARE_A_BATCH = 2e6  # Per row; below it, waking a thread takes as long as it saves.
-_JUDGED_ROWS = 1000
 
 
 class Problem(NamedTuple):
@@ -32,9 +31,18 @@ class Problem(NamedTuple):
     def is_classification(self) -> bool:
         return self.targets.dtype.kind == "i"
 
-    def take(self, mask: np.ndarray) -> "Problem":
-        weights = self.weights[mask] / (self.weights[mask].mean() or 1)
-        return Problem(self.points[mask], self.targets[mask], weights, self.responses[mask])
+    def take(self, rows: np.ndarray) -> "Problem":
+        """Keep some rows, with the same mean weight as before."""
+        weights = self.weights[rows] / (self.weights[rows].mean() or 1) * self.weights.mean()
+        return Problem(self.points[rows], self.targets[rows], weights, self.responses[rows])
+
+    def voters(self, feature_weights: np.ndarray, length_scale: float) -> Neighbours:
+        """Let the rows predict: the mean response, or a posterior for each class."""
+        floors, count = np.zeros(len(feature_weights)), len(self.targets)
+        scales = kernels.distance_scales(np.array(feature_weights), length_scale, floors)
+        if self.is_classification:
+            return Neighbours(self.points, np.ones(count), self.targets, scales)
+        return Neighbours(self.points, self.targets, np.zeros(count, int), scales)
 
 
 class UserLosses:
@@ -71,7 +79,6 @@ class NcaObjective:
     """The mean leave-one-out loss plus the ridge penalty, as the solvers call it."""
 
     def __init__(self, problem: Problem, parameters: Any) -> None:
-        self._problem = problem
         self.penalty, self.length_scale = parameters["Lambda"], parameters["LengthScale"]
         loss, count = parameters["LossFunction"], len(problem.points)
         epsilon = parameters["Epsilon"] if loss == "epsiloninsensitive" else 0.0
@@ -101,7 +108,6 @@ class NcaObjective:
         point: np.ndarray,
         gradient: np.ndarray | None,
         rows: np.ndarray | None = None,
-        divisor: int = 0,
     ) -> float:
         scales = kernels.distance_scales(point, self.length_scale, self._floors)
         count = len(self._weights)
@@ -114,26 +120,8 @@ class NcaObjective:
         else:
             rows = kernel_input(np.arange(count), np.int64) if rows is None else rows
             sums = self._by_groups(scales, rows, gradient)
-        factors = divisor or count, self.length_scale, self.penalty
+        factors = count if rows is None else len(rows), self.length_scale, self.penalty
         return kernels.penalize(point, sums, *factors, sums if gradient is None else gradient)
-
-    def overshot(self, start: np.ndarray, end: np.ndarray) -> bool:
-        """Tell whether the weights blew up and predict worse than at the start.
-
-        Huge weights leave each row one neighbour. That can lower the mean loss over pairs, while
-        the error of the averaged prediction rises.
-        """
-        points, targets = self._problem.points, self._problem.targets
-        if self._problem.is_classification or end @ end <= start @ start:
-            return False
-
-        def error(point: np.ndarray) -> float:
-            scales = kernels.distance_scales(point, self.length_scale, self._floors)
-            neighbours = Neighbours(points, targets, np.zeros(len(points), int), scales)
-            predictions = neighbours.averages(points[:_JUDGED_ROWS], leave_out=True)[:, 0]
-            return float(np.square(predictions - targets[:_JUDGED_ROWS]).sum())
-
-        return error(end) > error(np.array(start))
 
     def _by_groups(self, scales: np.ndarray, rows: np.ndarray, gradient: Any) -> np.ndarray:
         def block(span: slice) -> np.ndarray:

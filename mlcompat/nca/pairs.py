@@ -35,7 +35,7 @@ class AllPairs:
         self, scales: np.ndarray, weights: np.ndarray, with_gradient: bool
     ) -> tuple[np.ndarray, np.ndarray]:
         """Give the gradient in ``scales`` and the loss, then the rows that they leave out."""
-        constants = *self._constants, scales, np.einsum("i,i", scales, self._near_gaps)
+        constants = *self._constants, scales, (scales * self._near_gaps).sum()
         rows = sum_blocks(lambda block: pair_kernels.row_sums(*constants, *block), self._blocks)
         unsafe = np.empty(len(weights), np.int64)
         loss, count = pair_kernels.normalize(rows, weights, unsafe)

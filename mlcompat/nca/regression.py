@@ -21,9 +21,6 @@ class FeatureSelectionNCARegression(NcaModel):
         require_moderate(data.y, "Y")
         return data.y, data.weights
 
-    def _votes(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.data.y, np.zeros(len(self.data), int)
-
     def predict(self, X: Data) -> np.ndarray:
         """Predict responses as averages over the training rows.
 
@@ -76,7 +73,7 @@ class FeatureSelectionNCARegression(NcaModel):
         return float(np.mean(errors**2 if options["LossFunction"] == "mse" else errors))
 
 
-@matlab_call()
+@matlab_call(lists_given=True)
 def fsrnca(
     X: Data, Y: Data, *pairs: Any, **options: Unpack[RegressionOptions]
 ) -> FeatureSelectionNCARegression:
@@ -85,7 +82,7 @@ def fsrnca(
     Parameters
     ----------
     X : matrix or DataFrame
-        One row per observation. Rows with NaN or Inf are dropped.
+        One row per observation. Rows with NaN, Inf or a weight of 0 are dropped.
     Y : vector or str
         The responses; with a table also a column's name, or a formula such as ``"y ~ a + b"``.
 

@@ -1,19 +1,23 @@
 """``ncaLambdaSearch``: the usual double loop over Lambda and folds, in one call."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Unpack
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlcompat.core.errors import OptionError, warn
+from mlcompat.core.errors import OptionError, warn, warnings_once
 from mlcompat.core.objects import MatlabObject
 from mlcompat.core.options import Option, at_most_one, matlab_call
 from mlcompat.core.rules import FUNCTION, NONNEGATIVE, choice, list_of
 from mlcompat.data.arrays import Data
-from mlcompat.data.dataset import DataOptions, read_dataset
+from mlcompat.data.dataset import DataOptions, Dataset, read_dataset
 from mlcompat.data.labels import group, read_labels
 from mlcompat.nca import training
 from mlcompat.nca.classification import FeatureSelectionNCAClassification
+from mlcompat.nca.diagnosis import loss_scale
+from mlcompat.nca.model import NcaModel
+from mlcompat.nca.objective import Problem
 from mlcompat.nca.options import (
     REGRESSION_LOSSES,
     EpsilonOption,
@@ -109,7 +113,26 @@ class NCALambdaSearch(MatlabObject):
         return plot_loss_by_lambda(self.Lambda, self.Loss, label, ax)
 
 
-@matlab_call()
+class _Fold(NamedTuple):
+    unfitted: NcaModel
+    problem: Problem
+    parameters: dict[str, Any]
+    test: Dataset
+
+    @classmethod
+    def of(cls, unfitted: NcaModel, test: Dataset) -> "_Fold":
+        problem = unfitted._problem()
+        return cls(unfitted, problem, training.resolve(unfitted.ModelParameters, problem), test)
+
+    def loss(self, penalty: float) -> float:
+        model: Any = self.unfitted._fitted(self.problem, self.parameters | {"Lambda": penalty})
+        return float(model.loss(self.test.X, self.test.y))
+
+    def skip(self) -> None:
+        training.skip_training(self.problem, self.parameters)
+
+
+@matlab_call(lists_given=True)
 def ncaLambdaSearch(
     X: Data, Y: Data, *pairs: Any, **options: Unpack[SearchOptions]
 ) -> NCALambdaSearch:
@@ -141,35 +164,27 @@ def ncaLambdaSearch(
     fit_options = _fit_options(options, is_regression)
     data = kind._usable_rows(X, Y, fit_options)
     whole = kind._unfitted(data, fit_options)
-    grid = np.array(options["Lambda"] or _default_grid(data.y, fit_options["LossFunction"]))
+    grid = np.array(options["Lambda"] or _default_grid(whole))
     rows = len(data) if is_regression else data.y
     partition = options["CVPartition"] or cvpartition(rows, KFold=options["KFold"] or 5)
 
-    folds = []
-    for split in splits(partition, len(data), data.rows_used):
-        model = kind._unfitted(data.take(split.train), fit_options)
-        problem = model._problem()
-        parameters = training.resolve(fit_options, problem)
-        folds.append((model, problem, parameters, data.take(split.test)))
-    cells = [
-        (model, problem, parameters | {"Lambda": penalty}, test)
-        for penalty in grid.tolist()
-        for model, problem, parameters, test in folds
+    folds = [
+        _Fold.of(kind._unfitted(data.take(split.train), fit_options), data.take(split.test))
+        for split in splits(partition, len(data), data.rows_used)
     ]
-    tasks = [training.plan(problem, parameters) for _, problem, parameters, _ in cells]
-    fits = run_tasks("ncaLambdaSearch", tasks, verbose=bool(options["Verbose"]))
-    losses = [
-        model._fitted(parameters, fit).loss(test.X, test.y)
-        for (model, _, parameters, test), fit in zip(cells, fits, strict=True)
-    ]
-    table = np.reshape(losses, (len(grid), len(folds)))
-    best = float(grid[table.mean(axis=1).argmin()])
+    tasks = [partial(fold.loss, penalty) for penalty in grid.tolist() for fold in folds]
+    skips = [fold.skip for fold in folds] * len(grid)
+    with warnings_once():
+        losses = run_tasks("ncaLambdaSearch", tasks, skips, verbose=bool(options["Verbose"]))
+        table = np.reshape(losses, (len(grid), len(folds)))
+        best = float(grid[table.mean(axis=1).argmin()])
+        model = whole.refit(Lambda=best)
     return NCALambdaSearch(
         Lambda=grid,
         Loss=table,
         MeanLoss=table.mean(axis=1),
         BestLambda=best,
-        Model=whole.refit(Lambda=best),
+        Model=model,
         Partition=partition,
     )
 
@@ -198,11 +213,17 @@ def _fit_options(options: SearchOptions, is_regression: bool) -> dict[str, Any]:
     if options.get(foreign) != unset:
         raise OptionError(f"{foreign} does not go with this Type of search.")
     dropped = (foreign, "KFold", "CVPartition", "Type")
-    kept = {name: value for name, value in options.items() if name not in dropped}
-    return kept | {"Lambda": None, "LossFunction": loss}
+    kept: dict[str, Any] = {name: value for name, value in options.items() if name not in dropped}
+    given = [name for name in kept["GivenOptions"] if name in kept]
+    return kept | {"Lambda": None, "LossFunction": loss, "GivenOptions": sorted({*given, "Lambda"})}
 
 
-def _default_grid(y: Any, loss: PairLoss) -> np.ndarray:
-    power = {"mad": 1, "epsiloninsensitive": 1, "mse": 2}.get(str(loss))
-    scale = np.std(y, ddof=1) ** power if power else 1
-    return np.geomspace(0.1, 50, 20) * (scale or 1) / len(y)
+def _default_grid(unfitted: NcaModel) -> np.ndarray:
+    problem, loss = unfitted._problem(), unfitted.ModelParameters.LossFunction
+    if problem.is_classification:
+        scale = 1.0
+    elif callable(loss):
+        scale = loss_scale(problem, training.resolve(unfitted.ModelParameters, problem))
+    else:
+        scale = float(np.std(problem.targets, ddof=1)) ** (2 if loss == "mse" else 1)
+    return np.geomspace(0.1, 50, 20) * (scale or 1) / len(problem.points)

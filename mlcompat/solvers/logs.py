@@ -1,5 +1,6 @@
 """The solvers' Verbose output, in MATLAB's layout."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from mlcompat.solvers import kernels
@@ -72,7 +73,7 @@ def exit_reason(state: Any) -> str:
 class StochasticLog:
     """A row for every ``batches_per_row`` mini-batches, with their averages."""
 
-    def __init__(self, verbose: bool, batches_per_row: int) -> None:
+    def __init__(self, verbose: bool = False, batches_per_row: int = 1) -> None:
         self.verbose, self.batches_per_row = verbose, batches_per_row
         self.values = self.gradient_norms = 0.0
 
@@ -80,7 +81,7 @@ class StochasticLog:
         if self.verbose:
             print(text)
 
-    def tuning(self, bests: list[tuple[float, float]], rows: int) -> None:
+    def tuning(self, bests: Sequence[tuple[float, float]], rows: int) -> None:
         self._say(
             f"\n o Tuning initial learning rate: NumTuningIterations = {len(bests)}, "
             f"TuningSubsetSize = {rows}\n\n{_TUNING_HEADER}"
@@ -89,12 +90,17 @@ class StochasticLog:
             self._say(f"|{trial:13d} |{score:14.6e} |{rate:15.6e} |")
 
     def begin(self, is_lbfgs: bool, batch_size: int, pass_limit: int) -> None:
-        self.values = self.gradient_norms = 0.0
         name = "MiniBatchLBFGS" if is_lbfgs else "SGD"
         self._say(f"\n o Solver = {name}, MiniBatchSize = {batch_size}, PassLimit = {pass_limit}")
 
     def batch(
-        self, lap: int, iteration: int, value: float, gradient_norm: float, step: float, rate: float
+        self,
+        epoch: int,
+        iteration: int,
+        value: float,
+        gradient_norm: float,
+        step: float,
+        rate: float,
     ) -> None:
         if not self.verbose:
             return
@@ -104,7 +110,7 @@ class StochasticLog:
             print(f"\n{_SGD_HEADER}")
         if (iteration + 1) % self.batches_per_row == 0:
             print(
-                f"|{lap:9d} |{iteration:13d} |{self.values:14.6e} |{self.gradient_norms:14.6e} "
+                f"|{epoch:9d} |{iteration:13d} |{self.values:14.6e} |{self.gradient_norms:14.6e} "
                 f"|{step:14.6e} |{rate:15.6e} |"
             )
             self.values = self.gradient_norms = 0.0

@@ -1,58 +1,52 @@
-"""Mini-batch descent on any objective that is a mean over rows, and the tuning of its rate."""
+"""Mini-batch descent on any objective that is a mean over rows.
+
+An update is a gradient step (Robbins and Monro, 1951) or a stochastic proximal step (Bertsekas,
+2011), which L-BFGS solves. An epoch, which MATLAB calls a pass, visits every row once.
+"""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from mlcompat.core.errors import FitError, warn
 from mlcompat.core.jit import kernel_input
 from mlcompat.core.pool import checkpoint
 from mlcompat.core.progress import progress
 from mlcompat.solvers.kernels import descend
 from mlcompat.solvers.logs import StochasticLog
 from mlcompat.solvers.quasi_newton import QuasiNewton, Settings
-from mlcompat.stats.stream import Stream, current_stream
+from mlcompat.stats.stream import Stream
 
-_FIRST_RATE = 0.1
-_MOST_RESERVED_PASSES = 1000
-_GLANCED_ROWS = 500
-_CLEAR_GAIN = 0.1
-_ATTEMPTS = 8
-_DIVERGED = 100
-
-
-class RowObjective(Protocol):
-    def __call__(
-        self, point: np.ndarray, gradient: np.ndarray | None, rows: np.ndarray, divisor: int
-    ) -> float:
-        """Give the rows' summed loss over ``divisor``, plus any penalty; fill in the gradient."""
-
-    def overshot(self, start: np.ndarray, end: np.ndarray) -> bool:
-        """Tell whether ``end`` is worse than ``start`` in a way that the value does not show."""
+# Takes a point, a gradient to fill in or None, and rows. Gives their mean loss plus any penalty.
+RowObjective = Callable[[np.ndarray, np.ndarray | None, np.ndarray], float]
 
 
 class Schedule(NamedTuple):
-    rate: float | str  # Or "auto".
+    rows: int
     batch_size: int
-    pass_limit: int
+    epoch_limit: int
     iteration_limit: int
     step_tolerance: float
-    tuning_trials: int
-    tuning_rows: int
-    per_batch: Settings | None  # L-BFGS on each batch, in place of one gradient step.
+    proximal: Settings | None  # None for gradient steps.
 
-    def passes(self, rows: int) -> int:
-        return min(self.pass_limit, -(-self.iteration_limit // -(-rows // self.batch_size)))
+    @property
+    def batches_per_epoch(self) -> int:
+        return math.ceil(self.rows / self.batch_size)
+
+    @property
+    def most_updates(self) -> int:
+        return min(self.epoch_limit * self.batches_per_epoch, self.iteration_limit)
+
+    @property
+    def most_epochs(self) -> int:
+        return math.ceil(self.most_updates / self.batches_per_epoch)
 
 
-class Draws(NamedTuple):
-    """A fit's random numbers, taken up front so that fits can run side by side."""
-
-    subset: np.ndarray
-    tuning: Stream
-    passes: Stream
+class Update(NamedTuple):
+    value: float  # Before the update, as is the gradient.
+    gradient_norm: float
+    step_norm: float
 
 
 class Descent(NamedTuple):
@@ -63,167 +57,76 @@ class Descent(NamedTuple):
     squared_norms: list[float]
 
 
-def draw(schedule: Schedule, rows: int) -> Draws:
-    """Consume the global stream as MATLAB does in a fit that runs to its limit."""
-    size = min(schedule.tuning_rows, rows) if schedule.rate == "auto" else 0
-    subset = current_stream().sample(rows, size)
-    tuning = current_stream().reserve(size * (schedule.tuning_trials + 3))
-    shuffles = min(schedule.passes(rows), _MOST_RESERVED_PASSES) + 1
-    return Draws(kernel_input(subset, np.int64), tuning, current_stream().reserve(rows * shuffles))
-
-
 class StochasticSolver:
-    def __init__(
-        self,
-        objective: RowObjective,
-        rows: int,
-        start: np.ndarray,
-        schedule: Schedule,
-        draws: Draws,
-        log: StochasticLog,
-    ) -> None:
-        self.objective, self.rows, self.start = objective, rows, start
-        self.schedule, self.draws, self.log = schedule, draws, log
-        self.gradient = np.zeros_like(start)
+    """Descents from one start. A rate may be so high that they overflow; `score` tells."""
 
-    @np.errstate(all="ignore")  # A rate may overflow; the scores tell.
-    def minimize(self) -> Descent:
-        """Descend, and make sure that the end is no worse than the start."""
-        if math.isinf(self._score(self.start, self._every(self._stride(_GLANCED_ROWS)))):
-            raise FitError("The objective is not finite at the start; scale the data down.")
-        if not isinstance(self.schedule.rate, str):
-            descent = self._descend(self.schedule.rate)
-            _report_given_rate(descent.rate, *self._before_and_after(descent.point))
-            return descent
-        rate = tuned = self._tune()
-        best, best_gain = None, 0.0
-        for retry in range(1, _ATTEMPTS + 1):
-            descent = self._descend(rate)
-            before, after = self._before_and_after(descent.point)
-            if before - after >= best_gain:
-                best, best_gain = descent, before - after
-                if not self.objective.overshot(self.start, descent.point):
-                    break
-            elif best is not None:  # A lower rate only learns less, so that was no overshoot.
-                break
-            rate /= 4**retry
-        if best is None:
-            warn("No learning rate improved on the initial weights, so they are kept.")
-        elif best.rate != tuned:
-            warn(
-                f"At the tuned learning rate {tuned:g} the fit ended worse than it began, "
-                f"so it was done again at the lower rate {best.rate:g}."
-            )
-        return best or descent._replace(point=self.start)
+    def __init__(self, objective: RowObjective, start: np.ndarray, schedule: Schedule) -> None:
+        self.objective, self.start, self.schedule = objective, start, schedule
+        self._gradient = np.zeros_like(start)
 
-    def _before_and_after(self, end: np.ndarray) -> tuple[float, float]:
-        """Score start and end on some rows; without a clear gain, on all that are affordable."""
-        affordable = self.schedule.iteration_limit * self.schedule.batch_size // 5
-        strides = {self._stride(_GLANCED_ROWS), self._stride(max(affordable, _GLANCED_ROWS))}
-        for stride in sorted(strides, reverse=True):
-            rows = self._every(stride)
-            before, after = self._score(self.start, rows), self._score(end, rows)
-            if after < before - _CLEAR_GAIN * abs(before):
-                break
-        return before, after
-
-    def _stride(self, count: int) -> int:
-        return max(self.rows // count, 1)
-
-    def _every(self, stride: int) -> np.ndarray:
-        return kernel_input(np.arange(0, self.rows, stride), np.int64)
-
-    def _score(self, point: np.ndarray, rows: np.ndarray) -> float:
-        value = self.objective(point, None, rows, len(rows))
+    def score(self, point: np.ndarray, rows: np.ndarray) -> float:
+        """Give the objective on some rows, or infinity if it is not finite."""
+        value = self.objective(point, None, kernel_input(rows, np.int64))
         return value if math.isfinite(value) else math.inf
 
-    def _batches(self, order: np.ndarray) -> Iterator[np.ndarray]:
-        order, size = kernel_input(order, np.int64), self.schedule.batch_size
-        return (order[start : start + size] for start in range(0, len(order), size))
+    @np.errstate(all="ignore")
+    def sweep(self, rows: np.ndarray, rate: float) -> np.ndarray:
+        """Give the point that one epoch over ``rows``, in their order, leads to."""
+        point = self.start.copy()
+        for batch in self._batches(rows):
+            self._update(point, batch, rate)
+        return point
 
-    def _update(self, point: np.ndarray, batch: np.ndarray, rate: float) -> tuple[float, ...]:
-        """Move ``point``; give the value and gradient norm from before, and the step's norm."""
-        checkpoint()
-        size = self.schedule.batch_size
-        value = self.objective(point, self.gradient, batch, size)
-        if self.schedule.per_batch is None or not math.isfinite(value):
-            return value, *descend(point, self.gradient, rate)
-
-        def tethered(trial: np.ndarray, gradient: np.ndarray) -> float:
-            moved = trial - point
-            value = self.objective(trial, gradient, batch, size)
-            gradient += moved / rate
-            return value + float(moved @ moved) / (2 * rate)
-
-        solver = QuasiNewton(point, self.schedule.per_batch)
-        for _ in solver.minimize(tethered):
-            pass
-        return value, abs(self.gradient).max(), descend(point, point - solver.point, 1.0)[1]
-
-    def _tune(self) -> float:
-        subset, stream = self.draws.subset, self.draws.tuning
-        count = self.schedule.tuning_trials + 2
-        first, _, *orders = (subset[stream.permutation(len(subset))] for _ in range(count))
-
-        def trial(rate: float, order: np.ndarray) -> float:
-            point = self.start.copy()
-            for batch in self._batches(order):
-                self._update(point, batch, rate)
-            return self._score(point, subset)
-
-        baseline = (trial(_FIRST_RATE, first), _FIRST_RATE)
-        bests = list(_improvements(trial, baseline, 2.0, orders))
-        if bests[-1] == baseline:
-            bests = list(_improvements(trial, baseline, 0.5, orders))
-        self.log.tuning(bests, len(subset))
-        return bests[-1][1]
-
-    def _descend(self, rate: float) -> Descent:
-        schedule, stream = self.schedule, self.draws.passes.copy()
-        descent = Descent(self.start.copy(), np.empty(0), rate, [], [])
-        scale = max(1.0, float(np.linalg.norm(self.start)))
+    @np.errstate(all="ignore")
+    def minimize(self, rate: float, stream: Stream, log: StochasticLog) -> Descent:
+        """Descend at ``rate / k`` in epoch k. Each epoch draws its order as it begins."""
+        schedule, point = self.schedule, self.start.copy()
+        values, squared_norms = [], []
+        scale = max(1.0, math.sqrt(np.square(point).sum()))
         batches = (
-            (lap, batch)
-            for lap in range(schedule.pass_limit)
-            for batch in self._batches(stream.permutation(self.rows))
+            (epoch, batch)
+            for epoch in range(schedule.most_epochs)
+            for batch in self._batches(stream.permutation(schedule.rows))
         )
-        total = schedule.pass_limit * -(-self.rows // schedule.batch_size)
-        total = min(total, schedule.iteration_limit)
-        self.log.begin(schedule.per_batch is not None, schedule.batch_size, schedule.pass_limit)
-        with progress("mini-batches", total, shown=not self.log.verbose) as advance:
-            for iteration, (lap, batch) in zip(range(total), batches, strict=False):
-                descent.squared_norms.append(descent.point @ descent.point)
-                value, gradient_norm, step = self._update(descent.point, batch, rate / (lap + 1))
-                descent.values.append(value)
-                self.log.batch(lap, iteration, value, gradient_norm, step, rate / (lap + 1))
+        log.begin(schedule.proximal is not None, schedule.batch_size, schedule.epoch_limit)
+        with progress("mini-batches", schedule.most_updates, shown=not log.verbose) as advance:
+            for iteration, (epoch, batch) in enumerate(batches):
+                squared_norms.append(np.square(point).sum())
+                update = self._update(point, batch, rate / (epoch + 1))
+                values.append(update.value)
+                log.batch(epoch, iteration, *update, rate / (epoch + 1))
                 advance()
-                if not step / scale > schedule.step_tolerance:
+                is_moving = update.step_norm / scale > schedule.step_tolerance
+                if not is_moving or len(values) == schedule.most_updates:
                     break
-        self.log.end(step, step / scale, schedule.step_tolerance)
-        return descent._replace(gradient=self.gradient.copy())
+        log.end(update.step_norm, update.step_norm / scale, schedule.step_tolerance)
+        return Descent(point, self._gradient.copy(), rate, values, squared_norms)
+
+    def _batches(self, rows: np.ndarray) -> Iterator[np.ndarray]:
+        rows, size = kernel_input(rows, np.int64), self.schedule.batch_size
+        return (rows[start : start + size] for start in range(0, len(rows), size))
+
+    def _update(self, point: np.ndarray, batch: np.ndarray, rate: float) -> Update:
+        """Move ``point`` in place."""
+        checkpoint()
+        value = self.objective(point, self._gradient, batch)
+        if self.schedule.proximal is None or not math.isfinite(value):
+            return Update(value, *descend(point, self._gradient, rate))
+
+        def proximal_objective(trial: np.ndarray, gradient: np.ndarray) -> float:
+            step = trial - point
+            value = self.objective(trial, gradient, batch)
+            gradient += step / rate
+            return value + float(np.square(step).sum()) / (2 * rate)
+
+        solver = QuasiNewton(point, self.schedule.proximal)
+        for _ in solver.minimize(proximal_objective):
+            pass
+        step_norm = math.sqrt(np.square(solver.point - point).sum())
+        point[:] = solver.point
+        return Update(value, abs(self._gradient).max(), step_norm)
 
 
-def _improvements(
-    trial: Callable[[float, np.ndarray], float],
-    best: tuple[float, float],
-    factor: float,
-    orders: Iterable[np.ndarray],
-) -> Iterator[tuple[float, float]]:
-    """Keep multiplying the best rate; yield the best score and rate after each trial."""
-    for order in orders:
-        rate = factor * best[1]
-        score = trial(rate, order)
-        if score < best[0] or (factor < 1 and math.isinf(best[0])):
-            best = (score, rate)
-        yield best
-
-
-def _report_given_rate(rate: float, before: float, after: float) -> None:
-    story = (
-        f"With InitialLearningRate={rate:g} the objective went from {before:.4g} to {after:.4g}; "
-        "use a lower rate, or 'auto'."
-    )
-    if after > before + _DIVERGED * max(abs(before), 1):
-        raise FitError(f"The fit diverged. {story}")
-    if after > before:
-        warn(f"The fit ended worse than it began. {story}")
+def skip_descent(schedule: Schedule, stream: Stream) -> None:
+    """Advance the stream as a descent does that runs to its limit."""
+    stream.skip(schedule.most_epochs * schedule.rows)

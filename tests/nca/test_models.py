@@ -98,11 +98,47 @@ def test_average_fits_disjoint_parts():
     assert (model.FeatureWeights.shape, len(model.FitInfo)) == ((5, 3), 3)
 
 
-def test_a_tuned_fit_that_ends_worse_is_redone(monkeypatch):
-    monkeypatch.setattr("mlcompat.solvers.stochastic.StochasticSolver._tune", lambda self: 1e4)
-    with pytest.warns(UserWarning, match="done again at the lower rate"):
-        model = ml.fsrnca(X, y, Solver="sgd")
-    assert model.selectFeatures()[0] == 2 and model.InitialLearningRate < 1e4
+@pytest.mark.parametrize(
+    ("options", "epochs"),
+    [({}, 5), ({"IterationLimit": 9}, 1), ({"IterationLimit": 10}, 2), ({"StepTolerance": 9}, 1)],
+)
+def test_only_an_epoch_that_begins_draws(options, epochs):
+    ml.fsrnca(X, y, Solver="sgd", InitialLearningRate=1, **options)
+    following = ml.rand()
+    ml.rng(0)
+    assert following == ml.rand(90 * epochs + 1, 1)[-1, 0]
+
+
+def test_average_draws_as_the_loop_does_after_an_early_stop():
+    options = {"Solver": "sgd", "Lambda": 3, "StepTolerance": 0.01}
+    model = ml.fsrnca(X, y, FitMethod="average", NumPartitions=3, **options)
+    assert len(model.FitInfo[0].Iteration) < 13
+    ml.rng(0)
+    parts = ml.cvpartition(90, KFold=3).test("all").T
+    loop = [ml.fsrnca(X[part], y[part], **options).FeatureWeights for part in parts]
+    assert np.array_equal(model.FeatureWeights.T, loop)
+
+
+@pytest.mark.parametrize(("fit", "response"), [(ml.fsrnca, y), (ml.fscnca, CODES)])
+def test_rows_of_zero_weight_take_no_part(fit, response):
+    model = fit(X, response, Weights=np.arange(90) >= 30, Standardize=True)
+    without = fit(X[30:], response[30:], Standardize=True)
+    assert np.array_equal(model.FeatureWeights, without.FeatureWeights)
+    assert np.array_equal(model.predict(X), without.predict(X))
+
+
+def test_a_class_of_zero_prior_takes_no_part():
+    model = ml.fscnca(X, CODES, Prior={"ClassNames": [0, 1, 2], "ClassProbs": [1, 0, 1]})
+    assert set(model.predict(X)) == {0, 2}
+
+
+def test_many_rows_left_out_give_one_warning():
+    T = pd.DataFrame({"x": X[:, 1], "site": ["a", "b"] * 45, "y": y})
+    with pytest.warns(UserWarning, match="89 of 90 rows.*'site'.*loss leaves") as caught:
+        ml.fsrnca(T, "y").loss(T.assign(site=["a"] + ["new"] * 89))
+    assert len(caught) == 1
+    with pytest.warns(UserWarning, match="80 of 90 rows.*'x'.*no part in the fit"):
+        ml.fsrnca(T.assign(x=T.x.where(T.index < 10)), "y")
 
 
 def test_tuning_halves_where_doubling_fails_and_a_given_rate_may_diverge():
@@ -115,8 +151,9 @@ def test_tuning_halves_where_doubling_fails_and_a_given_rate_may_diverge():
 @pytest.mark.parametrize("solver", ["lbfgs", "sgd"])
 @pytest.mark.parametrize(("fit", "response"), [(ml.fsrnca, y), (ml.fscnca, CODES.astype(str))])
 def test_lambda_search_equals_the_loop_written_out(fit, response, solver):
-    grid, options = [0, 0.02, 3], {"Solver": solver, "Standardize": True}
+    grid, options = [0, 3, 0.02], {"Solver": solver, "Standardize": True}
     search = ml.ncaLambdaSearch(X, response, Lambda=grid, KFold=4, **options)
+    following = ml.rand()
     ml.rng(0)
     partition = ml.cvpartition(90 if fit is ml.fsrnca else response, KFold=4)
     masks = list(zip(partition.training("all").T, partition.test("all").T, strict=True))
@@ -128,6 +165,7 @@ def test_lambda_search_equals_the_loop_written_out(fit, response, solver):
     assert search.BestLambda == grid[search.Table.MeanLoss.argmin()]
     best = fit(X, response, Lambda=search.BestLambda, **options)
     assert np.array_equal(search.Model.FeatureWeights, best.FeatureWeights)
+    assert ml.rand() == following
 
 
 def test_lambda_search_defaults():
