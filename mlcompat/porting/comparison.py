@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 MATCH, DIFFERS, EMPTY, SAME_SIZE = "match", "differs", "both empty", "same size"
 ALL_DIGITS = 16
+FLINTMAX = 2**53  # Doubles hold every integer up to here.
+_DEFAULT_RELATIVE = 1e-8
+_NOISE = 1e-12  # Rounding errors stay below this share of a variable's largest element.
+_NOISE_CAUSE = "rounding noise around 0; if so, set AbsTol"
 
 
 class Comparison(NamedTuple):
@@ -25,9 +29,18 @@ class Comparison(NamedTuple):
 
 
 class Tolerance(NamedTuple):
-    relative: float
-    absolute: float
+    """The user's tolerances; None leaves one to its default rule."""
+
+    relative: float | None
+    absolute: float | None
     counts: Collection[int]  # Array lengths seen on either side, as candidates for n.
+
+
+class Places(NamedTuple):
+    """Where the compared values stand, as linear indices into an array of the given shape."""
+
+    indices: np.ndarray | range
+    shape: tuple[int, ...]
 
 
 class _Reference:
@@ -36,13 +49,24 @@ class _Reference:
     def __init__(self, values: np.ndarray, units: np.ndarray, tolerance: Tolerance) -> None:
         self.values, self.units, self.tolerance = values, units, tolerance
         self.is_text = values.dtype.kind == "U"
-        self.slack: Any = 0
-        if not self.is_text:
-            self.size = np.abs(values)
-            self.size[~np.isfinite(values)] = 0
-            self.slack = tolerance.relative * self.size + tolerance.absolute
-            if units.any():
-                self.slack = np.where(units, units / 2 + 4 * np.spacing(self.size), self.slack)
+        self.size = np.zeros(values.shape) if self.is_text else np.abs(values)
+        self.size[~np.isfinite(self.size)] = 0
+        self.largest = self.size.max(initial=0)
+        # The cap keeps one huge element, such as a time stamp, from excusing all the others.
+        self.negligible = _NOISE * min(self.largest, 1)
+        relative = _DEFAULT_RELATIVE if tolerance.relative is None else tolerance.relative
+        self.absolute = self.negligible if tolerance.absolute is None else tolerance.absolute
+        self.slack = relative * self.size + self.absolute
+        if units.any():
+            self.slack = np.where(units, units / 2 + 4 * np.spacing(self.size), self.slack)
+
+    def hold_integers_exactly(self, theirs: np.ndarray, ours: np.ndarray) -> None:
+        """Counts and identifiers have no rounding error for the default RelTol to forgive."""
+        if self.tolerance.relative is None and self.slack.max() >= 1:
+            are_whole = _is_whole(self.values) & _is_whole(_inexact(ours))
+            has_integer_type = _is_integer_typed(theirs) or _is_integer_typed(ours)
+            is_exact = are_whole & (self.units == 0) & (has_integer_type | (self.size <= FLINTMAX))
+            self.slack[is_exact] = self.absolute
 
     def errors(self, ours: np.ndarray) -> np.ndarray:
         if self.is_text:
@@ -58,10 +82,14 @@ class _Reference:
             return False
         return bool((self.errors(ours) <= self.slack).all())
 
+    def is_near_zero(self, errors: np.ndarray) -> np.ndarray:
+        """Mark elements that may be mere rounding noise, which alone gives no scale to go by."""
+        return np.maximum(self.size, errors) <= _NOISE * max(self.largest, 1)
+
     def digits(self, errors: np.ndarray) -> int | None:
-        """Count the significant digits of the least exact element. Zeros that pass do not count."""
-        passes = errors <= self.slack
-        counted, shares = ~passes | (self.size > self.slack), errors / self.size
+        """Count the significant digits of the least exact element, leaving out noise around 0."""
+        passes, shares = errors <= self.slack, errors / self.size
+        counted = ~passes | (np.maximum(self.size, errors) > self.negligible)
         if not counted.any():
             return None
         if self.units.any():
@@ -78,12 +106,17 @@ class _Reference:
 def compare_sizes(name: str, *shapes: tuple[int, ...]) -> Comparison:
     theirs, ours = ("×".join(str(n) for n in shape if n != 1) or "1" for shape in shapes)
     if theirs == ours:
-        return Comparison(name, SAME_SIZE, cause="MATLAB did not show the values")
+        return Comparison(name, SAME_SIZE, cause="unchecked: MATLAB did not show the values")
     return Comparison(name, DIFFERS, worst=f"size: MATLAB {theirs}, Python {ours}")
 
 
 def compare(
-    name: str, theirs: np.ndarray, units: np.ndarray, ours: np.ndarray, tolerance: Tolerance
+    name: str,
+    theirs: np.ndarray,
+    units: np.ndarray,
+    ours: np.ndarray,
+    tolerance: Tolerance,
+    places: Places | None = None,
 ) -> Comparison:
     """Compare arrays of numbers or of text. ``units`` are those of the last printed digits."""
     theirs, units, ours = (np.atleast_1d(each.squeeze()) for each in (theirs, units, ours))
@@ -92,35 +125,71 @@ def compare(
     if theirs.size and ours.size and (theirs.dtype.kind == "U") != (ours.dtype.kind == "U"):
         return Comparison(name, DIFFERS, cause="text on one side, numbers on the other")
     with np.errstate(all="ignore"):
-        reference = _Reference(theirs, units, tolerance)
+        reference, values = _Reference(_inexact(theirs), units, tolerance), _inexact(ours)
         if theirs.shape != ours.shape:
             sizes = compare_sizes(name, theirs.shape, ours.shape)
-            return sizes._replace(cause=_cause(reference, ours))
-        errors = reference.errors(ours)
+            return sizes._replace(cause=_cause(reference, values))
+        errors = reference.errors(values)
+        if not reference.is_text:
+            reference.hold_integers_exactly(theirs, ours)
+            _recount_large_integers(errors, reference.size, theirs, ours)
         if not errors.any() and not units.any():
             return Comparison(name, MATCH, None if reference.is_text else ALL_DIGITS)
         digits = None if reference.is_text else reference.digits(errors)
-        place = np.unravel_index(np.fmax(errors / reference.slack, 0).argmax(), errors.shape)
-        worst = _element(place, theirs, ours) if errors[place] else ""
-        if (errors <= reference.slack).all():
+        fails = errors > reference.slack
+        badness = fails * errors / reference.size if fails.any() else errors / reference.slack
+        index = int(np.fmax(badness, 0).argmax())
+        places = places or Places(range(theirs.size), theirs.shape)
+        worst = _element(index, theirs, ours, places) if errors.flat[index] else ""
+        if not fails.any():
             return Comparison(name, MATCH, digits, worst)
-        return Comparison(name, DIFFERS, digits, worst, _cause(reference, ours))
+        is_noise = reference.is_near_zero(errors)[fails].all()
+        cause = _NOISE_CAUSE if is_noise else _cause(reference, values)
+        return Comparison(name, DIFFERS, digits, worst, cause)
 
 
-def _element(place: tuple[int, ...], theirs: np.ndarray, ours: np.ndarray) -> str:
-    values = [each[place].item() for each in (theirs, ours)]
+def _inexact(values: np.ndarray) -> np.ndarray:
+    return values if values.dtype.kind in "Uc" else values.astype(float, copy=False)
+
+
+def _is_whole(values: np.ndarray) -> np.ndarray:
+    return values == values.real.round()
+
+
+def _is_integer_typed(values: np.ndarray) -> bool:
+    """An array of objects comes here only for the sake of integers too large for a double."""
+    return values.dtype.kind in "iuO"
+
+
+def _recount_large_integers(
+    errors: np.ndarray, size: np.ndarray, theirs: np.ndarray, ours: np.ndarray
+) -> None:
+    """Put back the differences that were lost in converting to doubles."""
+    if _is_integer_typed(theirs) or _is_integer_typed(ours):
+        lost = (size >= FLINTMAX) & (errors == 0)
+        pairs = zip(theirs[lost].tolist(), ours[lost].tolist(), strict=True)
+        errors[lost] = [abs(int(a.real) - int(b.real)) for a, b in pairs]
+
+
+def _element(index: int, theirs: np.ndarray, ours: np.ndarray, places: Places) -> str:
+    values = [each.item(index) for each in (theirs, ours)]
     if isinstance(values[0], str):
         shown = [repr(value) for value in values]
     else:
-        shown = [f"{value:.8g}" for value in values]
+        shown = [str(int(x)) if isinstance(x, int) else f"{x:.8g}" for x in values]
         shown = shown if shown[0] != shown[1] else [repr(value) for value in values]
-    where = f"({', '.join(str(index + 1) for index in place)}): " if theirs.size > 1 else ""
-    return f"{where}MATLAB {shown[0]}, Python {shown[1]}"
+    both = f"MATLAB {shown[0]}, Python {shown[1]}"
+    if math.prod(places.shape) == 1:
+        return both
+    subscripts = np.unravel_index(places.indices[index], places.shape)
+    return f"({', '.join(str(each + 1) for each in subscripts)}): {both}"
 
 
 def _cause(reference: _Reference, ours: np.ndarray) -> str:
     theirs = reference.values
     if theirs.size != ours.size:
+        return ""
+    if reference.matches(ours):  # Only large integers differ, and by too little to explain.
         return ""
     if reference.matches(ours.T):
         return "transposed"

@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlcompat.core.errors import FileError
+from mlcompat.porting.comparison import FLINTMAX
 
 _NAME = r"[A-Za-z]\w*(?:\.[A-Za-z]\w*)*"
 _ASSIGNMENT = re.compile(rf"({_NAME}) ?=(?!=) ?(.*)")
 _PROMPT = re.compile(r"(K?>>|octave:\d+>).*")
 _NUMBER = re.compile(
-    r"[-+]?(?:(?=\.?\d)\d*(?:\.(\d*))?(?:[eE]([-+]?\d{1,3}))?|Inf|NaN|NA)", re.ASCII
+    r"[-+]?(?:(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([-+]?\d{1,3}))?|Inf|NaN|NA)", re.ASCII
 )
 _CLASS = r"double|single|logical|u?int\d+|char|string|cell|categorical"
 _TYPE = rf"(?:{_CLASS}|empty|row|column|vector|matrix|array)"
@@ -32,6 +33,8 @@ _PROPERTY = re.compile(r"([A-Za-z]\w*): ?(.*)")
 _NOT_SHOWN = re.compile(r"[\[{](\d{1,9}(?:[x×]\d{1,9})+) [\w.]+[\]}]")
 _QUOTES_OR_BLANKS = re.compile(r"""('[^']*'|"[^"]*")|\s+""")
 _OCTAVE_STRUCT = "scalar structure containing the fields:"
+_SHORT_DIGITS, _LONG_DIGITS = 5, 15  # The significant digits of formats shortG and longG.
+_FIXED_DECIMALS = {4, 7, 14, 15}  # Format short, then format long for singles and for doubles.
 
 
 class Printed(NamedTuple):
@@ -50,6 +53,13 @@ class OnlySize:
     """A property shown as, say, ``[34×1 double]``."""
 
     shape: tuple[int, ...]
+
+
+class _Number(NamedTuple):
+    value: float  # An int where a double would lose digits.
+    unit: float  # That of the last digit shown.
+    finest_unit: float  # That of the last digit, if the format has dropped zeros after it.
+    decimals: str  # The digits after the point, of a number without an exponent of its own.
 
 
 class _Line(NamedTuple):
@@ -168,7 +178,19 @@ def _matrix(lines: list[_Line]) -> Any:
     kinds = {type(cell) for row in rows for cell in row}
     if len(kinds) > 1:
         raise lines[0].refusal("the rows from here on mix text and numbers")
-    return np.array(rows) if kinds == {str} else Printed(*np.moveaxis(np.array(rows), 2, 0))
+    return np.array(rows) if kinds == {str} else _printed(rows)
+
+
+def _printed(rows: list[list[_Number]]) -> Printed:
+    """Hold each number to five significant digits, unless a fixed-point format shows fewer."""
+    decimals = {cell.decimals for row in rows for cell in row} - {""}
+    counts = set(map(len, decimals))
+    keeps_zeros = any(len(each) >= 4 and each.endswith("0") for each in decimals)
+    is_fixed = len(counts) == 1 and (counts <= _FIXED_DECIMALS or keeps_zeros)
+    units = [[x.unit if is_fixed and x.decimals else x.finest_unit for x in row] for row in rows]
+    is_wide = any(isinstance(cell.value, int) for row in rows for cell in row)
+    values = [[cell.value for cell in row] for row in rows]
+    return Printed(np.array(values, object if is_wide else float), np.array(units))
 
 
 def _check_blocks(blocks: list[tuple[_Line, list[list[Any]]]]) -> None:
@@ -186,18 +208,27 @@ def _check_blocks(blocks: list[tuple[_Line, list[list[Any]]]]) -> None:
 def _row(line: _Line, exponent: int) -> list[Any]:
     if line.text[0] in "'\"{" and not _QUOTED.sub("", line.text).strip():
         return [match[1] or match[2] or "" for match in _QUOTED.finditer(line.text)]
-    cells = []
-    for word in line.text.split():
-        if not (match := _NUMBER.fullmatch(word)):
-            raise line.refusal(f"{word[:20]!r} is not a number")
-        if word.lstrip("+-") in ("Inf", "NaN", "NA"):
-            cells.append((float(word.replace("NA", "NaN")), 0.0))
-            continue
-        power = int(match[2] or 0) + exponent
-        # Short whole numbers are exact; format shortG rounds a long one, 98765.4, to 98765.
-        is_whole = match[1] is None and match[2] is None and len(word.lstrip("+-")) < 5
-        unit = 0.0 if is_whole else float(f"1e{power - len(match[1] or '')}")
-        cells.append((float(f"{re.split('[eE]', word)[0]}e{power}"), unit))
-        if math.isinf(max(abs(cells[-1][0]), unit)):
-            raise line.refusal(f"{word[:20]!r} is too large")
-    return cells
+    return [_number(word, exponent, line) for word in line.text.split()]
+
+
+def _number(word: str, exponent: int, line: _Line) -> _Number:
+    if not (match := _NUMBER.fullmatch(word)):
+        raise line.refusal(f"{word[:20]!r} is not a number")
+    whole, decimals, own_exponent = match.groups("")
+    if not whole and not decimals:
+        return _Number(float(word.replace("NA", "NaN")), 0.0, 0.0, "")
+    power = int(own_exponent or 0) + exponent
+    value, last = float(f"{re.split('[eE]', word)[0]}e{power}"), power - len(decimals)
+    if math.isinf(max(abs(value), unit := float(f"1e{last}"))):
+        raise line.refusal(f"{word[:20]!r} is too large")
+    digits = (whole + decimals).lstrip("0")
+    dropped = max(_SHORT_DIGITS - len(digits), 0)
+    if not decimals and not own_exponent:
+        # A whole number is exact, unless shortG or longG may have rounded it: 98765.4 to 98765.
+        if len(digits) not in (_SHORT_DIGITS, _LONG_DIGITS):
+            unit = 0.0
+        if abs(value) >= FLINTMAX and word.lstrip("+-") == digits and not exponent:
+            value = int(word)
+        return _Number(value, unit, unit, "")
+    finest_unit = float(f"1e{last - dropped}") if digits else 0.0
+    return _Number(value, unit, finest_unit, "" if own_exponent else decimals)

@@ -4,9 +4,10 @@ import html
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from mlcompat.core.console import printable
 from mlcompat.core.errors import suggestion
-from mlcompat.plots.agreement import plot_agreement
-from mlcompat.porting.comparison import ALL_DIGITS, MATCH, Comparison
+from mlcompat.plots.agreement import Bar, plot_agreement
+from mlcompat.porting.comparison import ALL_DIGITS, MATCH, SAME_SIZE, Comparison
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +27,7 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        """Whether something was compared, and everything agrees."""
+        """Whether some values were compared, and nothing differs or is missing."""
         return all(row.ok for row in self) and any(row.verdict == MATCH for row in self)
 
     def __bool__(self) -> bool:
@@ -57,31 +58,22 @@ class Report:
         >>> ml.sidebyside({"a": 1.0}, {"a": 1.0}).plot().get_xlabel()
         'Digits that agree'
         """
-        bars = [
-            (
-                row.name,
-                ALL_DIGITS * row.ok if row.digits is None else row.digits,
-                row.ok,
-                row.verdict,
-            )
-            for row in self
-        ]
-        return plot_agreement(bars, self._summary(), ax)
+        return plot_agreement([_bar(row) for row in self], self._summary(), ax)
 
     def _summary(self) -> str:
+        total, unchecked = len(self.rows), sum(row.verdict == SAME_SIZE for row in self)
+        rest = f"; {unchecked} unchecked, with only a size shown." if unchecked else "."
         if failed := sum(not row.ok for row in self):
-            return f"FAILED: {failed} of {len(self.rows)} do not agree."
-        return (
-            f"OK: {len(self.rows)} of {len(self.rows)} agree."
-            if self
-            else "FAILED: nothing to compare."
-        )
+            return f"FAILED: {failed} of {total} do not agree{rest}"
+        if not self.ok:
+            return f"FAILED: nothing to compare{rest}"
+        return f"OK: {total - unchecked} of {total} agree{rest}"
 
     def _cells(self) -> list[list[str]]:
         return [["" if cell is None else str(cell) for cell in row] for row in (_TITLES, *self)]
 
     def __repr__(self) -> str:
-        cells = self._cells()
+        cells = [[printable(cell) for cell in row] for row in self._cells()]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
         return "\n".join([*lines, self._summary()])
@@ -96,3 +88,8 @@ class Report:
         # These classes keep a notebook from reading $ in a name as mathematics.
         opening = '<table class="tex2jax_ignore mathjax_ignore">'
         return f"{opening}<caption>{self._summary()}</caption>{body}</table>"
+
+
+def _bar(row: Comparison) -> Bar:
+    digits = ALL_DIGITS * (row.verdict == MATCH) if row.digits is None else row.digits
+    return Bar(row.name, digits, row.ok, "unchecked" if row.verdict == SAME_SIZE else row.verdict)

@@ -3,34 +3,52 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack
 
 import numpy as np
 
-from mlcompat.core.errors import DataError, FileError, OptionError, given
+from mlcompat.core.errors import FileError, OptionError, given
 from mlcompat.core.objects import MatlabObject
 from mlcompat.core.options import Option, matlab_call
 from mlcompat.core.rules import NONNEGATIVE
 from mlcompat.data import tables
-from mlcompat.data.arrays import as_array, is_missing, is_table, real_array
-from mlcompat.porting.comparison import DIFFERS, Comparison, Tolerance, compare, compare_sizes
-from mlcompat.porting.pasted import OnlySize, Printed, Shown, parse
+from mlcompat.data.arrays import is_series, is_table
+from mlcompat.porting.comparison import Tolerance
+from mlcompat.porting.judging import ABSENT, column_values, is_cell, judge
+from mlcompat.porting.pasted import Shown, parse
 from mlcompat.porting.reading import load
 from mlcompat.porting.report import Report
 from mlcompat.porting.values import Undecoded
+from mlcompat.regression import history
 from mlcompat.validation.partition import cvpartition
+
+if TYPE_CHECKING:
+    pass
 
 Source = Mapping[str, Any] | str | os.PathLike[str]
 
-_ABSENT = object()
-_TIMINGS = ("elapsedTime", "Time", "History")  # No two runs agree on these fields of our objects.
+# Left to choose among all encodings, a detector reads the × of a short log as Japanese.
+_LOG_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 class ToleranceOptions(TypedDict, total=False):
     RelTol: Annotated[
-        float, Option(1e-8, NONNEGATIVE, "A value may be off by AbsTol + RelTol * |MATLAB's|.")
+        float | None,
+        Option(
+            None,
+            NONNEGATIVE,
+            "A value may be off by AbsTol + RelTol * |MATLAB's|. "
+            "By default it is 1e-8, and 0 between whole numbers.",
+        ),
     ]
-    AbsTol: Annotated[float, Option(1e-12, NONNEGATIVE, "See RelTol.")]
+    AbsTol: Annotated[
+        float | None,
+        Option(
+            None,
+            NONNEGATIVE,
+            "By default it is 1e-12 times the variable's largest magnitude, and at most 1e-12.",
+        ),
+    ]
 
 
 @matlab_call()
@@ -39,8 +57,9 @@ def sidebyside(
 ) -> Report:
     """Check a port's results against MATLAB's, and name the likely cause of each difference.
 
-    Pasted decimals are held to the digits printed, and all else to the tolerances. Row against
-    column does not matter. A variable that is missing on one side fails.
+    Pasted decimals are held to the digits that MATLAB prints, so 0.9 stands for 0.90000. All else
+    is held to the tolerances. Row against column does not matter. A variable that is missing on
+    one side fails.
 
     Parameters
     ----------
@@ -66,7 +85,7 @@ def sidebyside(
     arrays = [side for _, *sides in matched for side in sides if isinstance(side, np.ndarray)]
     counts = {length for array in arrays for length in array.shape}
     tolerance = Tolerance(options["RelTol"], options["AbsTol"], sorted(counts))
-    return Report([_judge(*pair, tolerance) for pair in matched])
+    return Report([judge(*pair, tolerance) for pair in matched])
 
 
 def _variables(source: Source, name: str) -> dict[str, Any]:
@@ -82,12 +101,19 @@ def _variables(source: Source, name: str) -> dict[str, Any]:
     path = Path(source)
     if path.suffix.lower() in (".mat", ".npz") or not path.is_file():
         return dict(load(path))
-    try:
-        return parse(path.read_text("utf-8"))
-    except UnicodeDecodeError as error:
-        raise FileError(
-            f"{path} is not named .mat or .npz, and is no UTF-8 text: {error}"
-        ) from None
+    return _read_log(path)
+
+
+def _read_log(path: Path) -> dict[str, Any]:
+    import charset_normalizer
+
+    # Columns of numbers look like noise to a detector of prose, so no amount of that disqualifies.
+    text = charset_normalizer.from_path(path, cp_isolation=_LOG_ENCODINGS, threshold=10).best()
+    if text is None:
+        raise FileError(f"{path} is not named .mat or .npz, and is not text; save it as UTF-8.")
+    if not (variables := parse(str(text))):
+        raise FileError(f"{path} holds no variables; expected lines such as 'x = 1'.")
+    return variables
 
 
 def _match_variables(
@@ -96,105 +122,74 @@ def _match_variables(
     objects = {k: v for k, v in ours.items() if isinstance(v, MatlabObject) and k not in theirs}
     unused = dict.fromkeys(name for name in ours if name not in theirs)
     for name, value in theirs.items():
-        partner, (owner, _, path) = ours.get(name, _ABSENT), name.partition(".")
-        owners = [key for key in objects if _member(objects[key], name) is not _ABSENT]
-        if partner is _ABSENT and (path or len(owners) == 1):
+        partner, (owner, _, path) = ours.get(name, ABSENT), name.partition(".")
+        owners = [key for key in objects if _member(objects[key], name) is not ABSENT]
+        if partner is ABSENT and (path or len(owners) == 1):
             owner, path = (owner, path) if path else (owners[0], name)
-            partner = ours.get(owner, _ABSENT)
+            partner = ours.get(owner, ABSENT)
             for step in path.split("."):
                 partner = _member(partner, step)
             unused.pop(owner, None)
         yield from _leaves(name, value, partner)
-    yield from ((name, _ABSENT, ours[name]) for name in unused)
+    yield from ((name, ABSENT, ours[name]) for name in unused)
 
 
 def _member(container: Any, name: str) -> Any:
     if isinstance(container, Mapping):
-        return container[name] if name in container else _ABSENT  # noqa: SIM401 (a field may hide get)
-    member = getattr(container, name, _ABSENT) if isinstance(container, MatlabObject) else _ABSENT
-    return _ABSENT if callable(member) else member
+        return container[name] if name in container else ABSENT  # noqa: SIM401 (a field may hide get)
+    member = getattr(container, name, ABSENT) if isinstance(container, MatlabObject) else ABSENT
+    return ABSENT if callable(member) else member
 
 
 def _fields(value: Any) -> Mapping[str, Any] | None:
-    if is_table(value) and value.columns.is_unique:
-        arrays = (column.to_numpy() for _, column in value.items())
-        columns = dict(zip(tables.column_names(value), arrays, strict=True))
-        return columns if value.index.dtype.kind in "iu" else columns | {"(rows)": value.index}
+    if is_table(value):
+        names = tables.column_names(value)
+        if len(set(names)) < len(names):
+            names = [f"{name}({position})" for position, name in enumerate(names, 1)]
+        return dict(zip(names, (column_values(column) for _, column in value.items()), strict=True))
     if isinstance(value, MatlabObject) and not isinstance(value, Undecoded):
-        return {"folds": value.folds} if isinstance(value, cvpartition) else vars(value)
+        return {"folds": value.folds} if isinstance(value, cvpartition) else _untimed(vars(value))
     return value if isinstance(value, Mapping) else None
 
 
-def _leaves(
-    name: str, theirs: Any, ours: Any, is_ours: bool = False
-) -> Iterator[tuple[str, Any, Any]]:
+def _untimed(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out the clock readings of one of our objects, on which no two runs agree."""
+    kept = {name: fields[name] for name in fields if name != "elapsedTime"}
+    report = kept.get("report")
+    if isinstance(report, Mapping) and "History" in report:
+        rows = np.reshape(report["History"], (-1, len(history.COLUMNS)))
+        kept["report"] = {name: report[name] for name in report if name != "Time"}
+        kept["report"]["History"] = np.delete(rows, history.COLUMNS.index("Time"), axis=1)
+    return kept
+
+
+def _leaves(name: str, theirs: Any, ours: Any) -> Iterator[tuple[str, Any, Any]]:
     """Descend through structs, tables, objects and cell arrays to the pairs of plain values."""
+    yield from _labels(name, theirs, ours)
     their_fields, our_fields = _fields(theirs), _fields(ours)
     if their_fields is not None and our_fields is not None:
-        is_ours = is_ours or isinstance(theirs, MatlabObject)
-        is_excerpt = isinstance(theirs, Shown) or (isinstance(ours, MatlabObject) and not is_ours)
+        is_excerpt = isinstance(theirs, Shown) or (
+            isinstance(ours, MatlabObject) and not isinstance(theirs, MatlabObject)
+        )
         if is_excerpt and not their_fields:
-            yield name, _ABSENT, ours
+            yield name, ABSENT, ours
         for field in dict.fromkeys([*their_fields, *(() if is_excerpt else our_fields)]):
-            if not (is_ours and field in _TIMINGS):
-                partner = _member(ours if is_excerpt else our_fields, field)
-                yield from _leaves(
-                    f"{name}.{field}", _member(their_fields, field), partner, is_ours
-                )
-    elif _is_cell(theirs) and _is_cell(ours) and len(theirs) == len(ours):
+            partner = _member(ours if is_excerpt else our_fields, field)
+            yield from _leaves(f"{name}.{field}", _member(their_fields, field), partner)
+    elif is_cell(theirs) and is_cell(ours) and len(theirs) == len(ours):
         for index, pair in enumerate(zip(theirs, ours, strict=True), 1):
-            yield from _leaves(f"{name}{{{index}}}", *pair, is_ours)
+            yield from _leaves(f"{name}{{{index}}}", *pair)
     else:
         yield name, theirs, ours
 
 
-def _is_cell(value: Any) -> bool:
-    """Tell a list of separate things from a vector or matrix that is spelled as a list."""
-    if isinstance(value, Printed) or not isinstance(value, list | tuple):
-        return isinstance(value, np.ndarray) and value.dtype == object and _is_cell(value.tolist())
-    try:
-        _array(value)
-    except DataError:
-        return True
-    return False
-
-
-def _array(value: Any) -> np.ndarray:
-    """Give numbers or text, or raise DataError."""
-    if isinstance(value, Printed):
-        return value.values
-    if isinstance(value, cvpartition):
-        value = value.folds
-    value = value.toarray() if hasattr(value, "toarray") else [] if value is None else value
-    array = as_array(value, "The value")
-    if array.dtype.kind == "U" and isinstance(value, list | tuple):
-        array = np.array(value, dtype=object)
-    if array.dtype.kind == "O" and array.ndim:
-        filled = np.where(is_missing(array), "", array)
-        if all(isinstance(item, str) for item in filled.flat):
-            array = filled.astype(str)
-    if array.dtype.kind in "mM":
-        return array.astype(f"{array.dtype.kind}8[ns]").astype(str)
-    return array if array.dtype.kind in "Uc" else real_array(array, "The value")
-
-
-def _judge(name: str, theirs: Any, ours: Any, tolerance: Tolerance) -> Comparison:
-    for side, value in (("MATLAB", theirs), ("Python", ours)):
-        if value is _ABSENT:
-            return Comparison(name, f"missing in {side}")
-        if isinstance(value, Undecoded):
-            return Comparison(name, "not decoded", cause=value.reason)
-    if isinstance(theirs, OnlySize):
-        is_one = isinstance(ours, Mapping | MatlabObject)
-        shape = () if is_one else (len(ours),) if _is_cell(ours) else np.shape(ours)
-        return compare_sizes(name, theirs.shape, shape)
-    try:
-        arrays = _array(theirs), _array(ours)
-    except DataError:
-        kinds = [type(each).__name__.replace("Printed", "numbers") for each in (theirs, ours)]
-        return Comparison(name, DIFFERS, cause=f"cannot compare {kinds[0]} with {kinds[1]}")
-    units = np.zeros(arrays[0].shape, bool)
-    for side in (theirs, ours):
-        if isinstance(side, Printed) and side.units.squeeze().shape == units.squeeze().shape:
-            units = np.maximum(units, side.units.reshape(units.shape))
-    return compare(name, arrays[0], units, arrays[1], tolerance)
+def _labels(name: str, theirs: Any, ours: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Pair what tells two values apart besides their contents: the class, and the row labels."""
+    sides = theirs, ours
+    if all(isinstance(side, MatlabObject) for side in sides) and type(theirs) is not type(ours):
+        yield f"{name}.(class)", type(theirs).__name__, type(ours).__name__
+    if all(is_table(side) or is_series(side) for side in sides):
+        # MATLAB's rows have no numbers, so those that pandas keeps after filtering mean nothing.
+        is_plain = np.array_equal(theirs.index, np.arange(len(theirs)))
+        if not (is_plain and ours.index.dtype.kind in "iu"):
+            yield f"{name}.(rows)", theirs.index, ours.index

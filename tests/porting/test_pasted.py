@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
@@ -94,6 +94,46 @@ def test_numbers_are_held_to_the_digits_printed():
     assert not ml.sidebyside("n = 4", {"n": 4.3}).ok
 
 
+@pytest.mark.parametrize(
+    ("shown", "right", "wrong"),
+    [
+        ("0.9", 0.900004, 0.90001),
+        ("1e-06", 1.00004e-6, 1.0001e-6),
+        ("1.5e+03", 1500.04, 1500.1),
+        ("0.00012", 0.000120004, 0.000124),
+        ("0.0012 0.5", [0.00120004, 0.5], [0.00124, 0.5]),
+        ("0.0012 0.5000", [0.00124, 0.5], [0.00126, 0.5]),
+        ("0.00123 1.00000", [0.001234, 1], [0.001236, 1]),
+        ("0.000000000001235 1.5e-03", [1.2346e-12, 0.0015], [1.2346e-12, 0.00151]),
+        ("0.0000e+00 1.0000e-09", [0, 1e-9], [1e-9, 1e-9]),
+        ("0.0", 0, 0.04),
+        ("98765", 98765.4, 98766),
+        ("1234567", 1234567, 1234567.4),
+        ("1.2346e+09", 1234567890, 1234467890),
+        ("9007199254740993", 2**53 + 1, 2**53),
+    ],
+)
+def test_dropped_zeros_are_digits_too(shown, right, wrong):
+    assert ml.sidebyside(f"x = {shown}", {"x": right}).ok
+    assert not ml.sidebyside(f"x = {shown}", {"x": wrong}).ok
+
+
+@given(
+    arrays(float, 3, elements=st.floats(0.001, 1e4)),
+    st.sampled_from([".4f", ".15f", ".4e", ".15e", ".5g", ".15g"]),
+)
+def test_true_values_pass_in_every_format(values, spec):
+    words = [format(value, spec) for value in values]
+    assume(not any(word.isdigit() for word in words))
+    assert ml.sidebyside("x = " + " ".join(words), {"x": values}).ok
+
+
+def test_the_digits_are_those_of_the_worst_element():
+    text = "x =\n 1.0e+05 *\n {} 1.2340"
+    assert ml.sidebyside(text.format("0.0000 0.0000"), {"x": [4, -4, 123400]})["x"].digits == 0
+    assert ml.sidebyside(text.format("0.0012 0"), {"x": [123, 0, 123400]})["x"].digits == 2
+
+
 def test_a_displayed_model():
     CVMdl = ml.fitrqlinear(ml.rand(20, 1), ml.rand(20, 1), Quantiles=[0.1, 0.9], KFold=5)
     text = f"CVMdl = \n{CVMdl}\n\n  Properties, Methods\n"
@@ -151,6 +191,8 @@ def test_a_property_that_is_not_spelled_out_must_exist_at_its_size():
     values = {"Crit": [1.2438, 0.2131]}
     report = ml.sidebyside(text, {"s": values | {"In": np.ones((2, 5))}})
     assert report.ok and report["s.In"].verdict == "same size"
+    assert "1 of 2 agree; 1 unchecked" in str(report)
+    assert [bar.get_width() for bar in report.plot().patches] == [0, 4]
     assert not ml.sidebyside(text, {"s": values | {"In": np.ones((2, 4))}}).ok
     assert not ml.sidebyside(text, {"s": values}).ok
 
