@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar, cast, get_args
 
 from mlcompat.core.errors import NotSupportedError, OptionError, given, suggestion
 from mlcompat.core.rules import Rule, integer, is_empty, matching
+from mlcompat.core.unpacking import warn_of_forgotten_nargout
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -44,7 +45,13 @@ def defaults(options: type) -> dict[str, Any]:
 
 
 def outputs(nargout: int, *values: Any) -> Any:
-    """Return the first output, or the first ``nargout`` as a tuple."""
+    """Return the first output, or the first ``nargout`` as a tuple.
+
+    Returning through this function is what gives a call the warning for a forgotten ``nargout``.
+    """
+    if type(nargout) is int and nargout == 1:
+        warn_of_forgotten_nargout(len(values))
+        return values[0]
     count = integer(1, len(values)).check("nargout", nargout)
     return values[0] if count == 1 else values[:count]
 
@@ -97,14 +104,19 @@ class NameValueParser:
             if position >= len(self.slots):
                 if isinstance(argument, str) or not self.takes_more_data:
                     return position
-            elif (  # Pairs may begin where an optional positional argument could stand.
-                isinstance(argument, str)
-                and self.slots[position].default is not Parameter.empty
-                and (len(arguments) - position) % 2 == 0
-                and matching(argument, self.options)
-            ):
+            elif isinstance(argument, str) and self._begins_pairs(arguments, position):
                 return position
         return len(arguments)
+
+    def _begins_pairs(self, arguments: tuple[Any, ...], position: int) -> bool:
+        """Tell whether text is an option's name, where a positional argument could stand."""
+        if self.slots[position].default is Parameter.empty or (len(arguments) - position) % 2:
+            return False
+        if matching(arguments[position], (*self.options, *self.refused)):
+            return True
+        # What follows the last parameter must be a name; if it is not, this one was misspelled.
+        is_last = position == len(self.slots) - 1 and not self.takes_more_data
+        return is_last and not isinstance(arguments[position + 1], str)
 
     def _pairs(self, arguments: tuple[Any, ...]) -> list[tuple[str, Any]]:
         for name in arguments[::2]:
