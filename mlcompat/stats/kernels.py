@@ -80,3 +80,16 @@ def ordered_sample(population: int, uniforms: np.ndarray) -> np.ndarray:
         members[slot] = candidate
         candidate += 1
     return members
+
+
+@kernel
+def shuffled_sample(population: int, uniforms: np.ndarray) -> np.ndarray:
+    """Take the first steps of a shuffle (Durstenfeld, 1964), storing only the entries that move."""
+    members = np.empty(len(uniforms), np.int64)
+    moved = {population: population}  # An entry that is never read tells numba the types.
+    for step in range(len(uniforms)):
+        last = population - step - 1
+        place = int(uniforms[step] * (last + 1))
+        members[step] = moved.setdefault(place, place)
+        moved[place] = moved[last] if last in moved else last  # noqa: SIM401 (get may give None)
+    return members

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlcompat.core.errors import NotSupportedError, OptionError, SizeError, given, require_memory
+from mlcompat.core.errors import NotSupportedError, OptionError, given, require_memory
 from mlcompat.core.objects import Struct
 from mlcompat.core.rules import COUNT, FLAG, array, choice, integer, list_of
 from mlcompat.data.arrays import as_array, flatten, require_length
@@ -28,8 +28,7 @@ _STATE = array(
 _SIZE = integer(0)
 _SIZES = list_of(_SIZE)
 _WHOLE = integer(-(2**52), 2**52)
-# randperm(n, k) walks through the population, for about a second at this size.
-_LARGEST_POPULATION = 10**9
+_OLD_SEEDING = ("seed", "state", "twister")
 
 
 def rng(seed: int | str | Mapping[str, Any] | None = None, generator: str = "twister") -> Struct:
@@ -75,6 +74,11 @@ def _filled(draw: Callable[[int], np.ndarray], size: tuple[Any, ...]) -> Any:
     """Draw one number, or an array of MATLAB's size arguments, column by column."""
     if not size:
         return draw(1).item()
+    if isinstance(size[0], str) and size[0].lower() in _OLD_SEEDING:
+        raise NotSupportedError(
+            f"Seeding with {size[0]!r} selects one of MATLAB's old generators, which are not "
+            "supported. Call rng(seed) instead, and in MATLAB too if you want the same numbers."
+        )
     if isinstance(size[-1], str):
         raise NotSupportedError(f"The class argument {size[-1]!r} is not supported; use astype.")
     if len(size) == 1:
@@ -181,11 +185,9 @@ def randperm(n: int, k: int | None = None) -> np.ndarray:
     """
     n = _SIZE.check("n", n)
     count = n if k is None else integer(0, n).check("k", k)
-    require_memory(24 * count, f"A permutation of {count} numbers")
+    require_memory((24 if k is None else 64) * count, f"A permutation of {count} numbers")
     if k is None:
         return current_stream().permutation(n) + 1
-    if n > _LARGEST_POPULATION:
-        raise SizeError(f"randperm(n, k) takes n up to {_LARGEST_POPULATION}; use randsample.")
     return current_stream().partial_permutation(n, count) + 1
 
 
@@ -196,8 +198,8 @@ def randsample(
 
     Parameters
     ----------
-    population : int or vector
-        The values to draw from; ``n`` stands for 1 to n.
+    population : int, vector or str
+        The values to draw from; ``n`` stands for 1 to n, and text for its letters.
     k : int
         The size of the sample.
     replacement : bool, default False
@@ -215,7 +217,8 @@ def randsample(
     >>> ml.randsample(150, 10)
     array([123,  15, 136,  83, 144,  95, 138,  42, 145,  20])
     """
-    values = flatten(as_array(population, "population"), "population")
+    members = list(population) if isinstance(population, str) else population
+    values = flatten(as_array(members, "population"), "population")
     is_count = len(values) == 1 and values.dtype.kind in "iuf"
     n = COUNT.check("The size of the population", values[0] if is_count else len(values))
     replacement = FLAG.check("replacement", replacement)

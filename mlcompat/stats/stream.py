@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlcompat.core.jit import kernel_input
-from mlcompat.stats.kernels import fill_normals, ordered_sample, ziggurat
+from mlcompat.stats.kernels import fill_normals, ordered_sample, shuffled_sample, ziggurat
 
 _SEED_OF_ZERO = 5489
 _NORMALS_AT_ONCE = 2**14
@@ -88,7 +88,12 @@ class Stream:
         return np.argsort(self.uniforms(count))
 
     def partial_permutation(self, population: int, count: int) -> np.ndarray:
-        return ordered_sample(population, kernel_input(self.uniforms(2 * count)))
+        """Draw without replacement, as ``randperm(n, k)`` does."""
+        if count < population <= 4 * count:
+            return ordered_sample(population, kernel_input(self.uniforms(2 * count)))
+        if 0 < count == population:  # The last member is left over, and takes no draw.
+            return shuffled_sample(population, kernel_input(np.append(self.uniforms(count - 1), 0)))
+        return shuffled_sample(population, kernel_input(self.uniforms(count)))
 
     def sample(self, population: int, count: int) -> np.ndarray:
         """Draw without replacement, as ``randsample`` does."""

@@ -45,6 +45,60 @@ def test_published_permutations():
     assert ml.randperm(15).tolist() == numbers("11 7 6 5 15 14 1 4 9 10 3 13 8 2 12")
 
 
+def test_a_published_permutation_of_some_after_a_whole_one():
+    ml.randperm(6)
+    assert ml.randperm(10, 3).tolist() == [1, 8, 9]
+
+
+def shuffled_plainly(n, uniforms):
+    entries, drawn = list(range(1, n + 1)), []
+    for uniform in uniforms:
+        place = int(uniform * len(entries))
+        drawn.append(entries[place])
+        entries[place] = entries[-1]
+        entries.pop()
+    return drawn
+
+
+@pytest.mark.parametrize(("n", "k"), [(100, 10), (41, 10), (4177, 1000), (50, 50), (1, 1), (5, 0)])
+def test_a_small_share_or_all_come_from_a_shuffle(n, k):
+    uniforms = ml.rand(k, 1)[:, 0]
+    ml.rng(0)
+    assert ml.randperm(n, k).tolist() == shuffled_plainly(n, uniforms)
+
+
+@pytest.mark.parametrize(
+    ("n", "k", "used"), [(11, 10, 20), (40, 10, 20), (41, 10, 10), (10, 10, 9), (0, 0, 0)]
+)
+def test_how_many_uniforms_a_permutation_of_some_takes(n, k, used):
+    following = ml.rand(used + 1, 1)[-1, 0]
+    ml.rng(0)
+    ml.randperm(n, k)
+    assert ml.rand() == following
+
+
+def test_a_few_of_a_huge_population():
+    assert (ml.randperm(10**15, 3) // 10**11).tolist() == [8147, 9057, 1269]
+
+
+def test_recalled_integers():
+    assert ml.randi(10, 5)[:2].tolist() == [[9, 1, 2, 2, 7], [10, 3, 10, 5, 1]]
+    ml.rng(0)
+    assert ml.randi([-5, 5], 1, 10).tolist() == [[3, 4, -4, 5, 1, -4, -2, 1, 5, 5]]
+
+
+def test_text_is_a_population_of_letters():
+    assert sorted(ml.randsample("ACGT", 4)) == list("ACGT")
+    assert "".join(ml.randsample("a b", 3, True, [0, 1, 0])) == "   "
+
+
+@pytest.mark.parametrize("draw", [ml.rand, ml.randn])
+@pytest.mark.parametrize("arguments", [("seed", 6), ("State", 0), ("twister", 5489), ("seed",)])
+def test_old_ways_of_seeding_point_to_rng(draw, arguments):
+    with pytest.raises(ml.NotSupportedError, match=r"Call rng\(seed\)"):
+        draw(*arguments)
+
+
 def test_recalled_sample_of_iris_species():
     assert ((ml.randsample(150, 10) + 49) // 50).tolist() == numbers("3 1 3 2 3 2 3 1 3 1")
 
