@@ -4,10 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcompat.core.errors import DataError
+from mlcompat.core.errors import DataError, given
 from mlcompat.data.arrays import as_array, flatten, is_missing, is_number, is_table
 
 MISSING = -1
+
+# What pandas calls the labels that have an order, but are neither numbers nor text.
+_ORDERED_KINDS = (
+    *("datetime64", "datetime", "date", "time", "timedelta64", "timedelta"),
+    *("interval", "period"),
+)
 
 
 class Groups(NamedTuple):
@@ -25,7 +31,8 @@ def read_labels(value: Any, name: str) -> Any:
     """Copy labels into a flat array of numbers, logicals or text, or a pandas Categorical.
 
     Text loses surrounding blanks, with which MATLAB pads the rows of a char matrix. A missing
-    label is NaN among numbers and empty among text.
+    label is NaN among numbers and empty among text. Dates, durations and intervals become
+    categories, in ascending order.
     """
     if is_table(value) and value.shape[1] == 1:
         value = value.iloc[:, 0]
@@ -35,13 +42,37 @@ def read_labels(value: Any, name: str) -> Any:
     if labels.dtype.kind == "U" and isinstance(value, list | tuple):
         labels = np.array(value, dtype=object)  # NumPy would have spelled a NaN as "nan".
     labels = flatten(labels, name)
+    if labels.dtype.kind in "mMO" and (categorical := _as_categories(labels, name)) is not None:
+        return categorical
     if labels.dtype.kind in "OT":
         labels = _from_objects(labels.astype(object), name)
     if labels.dtype.kind in "US":
         return np.strings.strip(labels.astype(str))
     if labels.dtype.kind not in "biuf":
-        raise DataError(f"{name} must hold numbers, logicals or text; got {labels.dtype}.")
+        raise DataError(f"{name} must hold numbers, logicals, text or dates; got {labels.dtype}.")
     return labels.copy()
+
+
+def _as_categories(labels: np.ndarray, name: str) -> Any:
+    import pandas as pd
+
+    known = labels[~is_missing(labels)]
+    if pd.api.types.infer_dtype(known) not in _ORDERED_KINDS:
+        return None
+    try:
+        return pd.Categorical(labels)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{name} cannot be read as categories: {error}") from None
+
+
+def as_levels(categories: Any) -> np.ndarray:
+    """Give categories as numbers or logicals if all of them are, and otherwise as text."""
+    values = categories.tolist()
+    if not all(map(is_number, values)):
+        values = [str(value) for value in values]
+        if len(set(values)) < len(values):
+            raise DataError(f"Categories must differ when written as text; got {given(values)}.")
+    return np.asarray(read_labels(values, "Categories"))
 
 
 def _from_objects(labels: np.ndarray, name: str) -> np.ndarray:
@@ -70,9 +101,7 @@ def group(labels: Any, by_appearance: bool = False) -> Groups:
     """
     if is_categorical(labels):
         codes, used = group(np.where(labels.codes == MISSING, np.nan, labels.codes))
-        return Groups(
-            codes, read_labels(labels.categories[used.astype(int)].tolist(), "Categories")
-        )
+        return Groups(codes, as_levels(labels.categories)[used.astype(int)])
     if not (present := has_label(labels)).all():
         codes = np.full(len(labels), MISSING)
         codes[present], levels = group(labels[present], by_appearance)
@@ -100,6 +129,7 @@ def _counted(labels: np.ndarray) -> Groups | None:
 def codes_among(levels: np.ndarray, labels: Any, name: str) -> np.ndarray:
     """Find each label's position in ``levels``; `MISSING` if it is missing or not there."""
     codes, own_levels = group(labels)
+    levels = as_levels(levels) if levels.dtype.kind == "O" else levels
     if len(own_levels) and len(levels) and _kind(own_levels) != _kind(levels):
         raise DataError(f"{name} holds {_kind(own_levels)}, where {_kind(levels)} are expected.")
     position = {level: code for code, level in enumerate(levels.tolist())}

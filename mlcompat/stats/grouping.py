@@ -13,9 +13,9 @@ from mlcompat.data.arrays import Data, require_length
 from mlcompat.data.labels import (
     MISSING,
     Groups,
+    as_levels,
     codes_among,
     group,
-    has_label,
     is_categorical,
     level_names,
     read_labels,
@@ -33,14 +33,31 @@ class ConfusionOptions(TypedDict, total=False):
 def _numbered(labels: Any) -> Groups:
     """Unlike a fit, these functions also count the categories that do not occur."""
     if is_categorical(labels):
-        return Groups(
-            labels.codes.astype(int), read_labels(labels.categories.tolist(), "Categories")
-        )
+        return Groups(labels.codes.astype(int), as_levels(labels.categories))
     return group(labels, by_appearance=True)
 
 
+def _as_given(levels: np.ndarray, labels: Any) -> np.ndarray:
+    """Turn levels back into the dates, durations or intervals that they spell."""
+    if not is_categorical(labels) or levels.dtype.kind != "U":
+        return levels
+    if labels.categories.inferred_type == "string":
+        return levels
+    positions = codes_among(as_levels(labels.categories), levels, "The labels")
+    return levels if MISSING in positions else np.asarray(labels.categories[positions])
+
+
+def _order(wanted: ArrayLike, found: np.ndarray) -> np.ndarray:
+    labels = read_labels(np.asarray(wanted), "Order")
+    codes, levels = _numbered(labels)
+    lacking = MISSING in codes_among(levels, found, "group, beside Order,")
+    if lacking or len(levels) < len(codes):
+        raise OptionError(f"Order must list every label once: {level_names(found)}.")
+    return levels[codes]
+
+
 def grp2idx(s: Data, *, nargout: int = 1) -> Any:
-    """Number groups from 1: numbers ascending, categories in their order, text as it appears.
+    """Number groups from 1: numbers and dates ascending, categories in order, text as it appears.
 
     Parameters
     ----------
@@ -60,9 +77,11 @@ def grp2idx(s: Data, *, nargout: int = 1) -> Any:
     >>> ml.grp2idx(["b", "a", "b"], nargout=2)
     (array([1, 2, 1]), ['b', 'a'])
     """
-    codes, levels = _numbered(read_labels(s, "s"))
+    labels = read_labels(s, "s")
+    codes, levels = _numbered(labels)
     numbers = np.where(codes == MISSING, np.nan, codes + 1) if MISSING in codes else codes + 1
-    return outputs(nargout, numbers, level_names(levels) if nargout != 1 else None, levels)
+    names = level_names(levels) if nargout != 1 else None
+    return outputs(nargout, numbers, names, _as_given(levels, labels))
 
 
 @matlab_call()
@@ -92,19 +111,19 @@ def confusionmat(
     require_same_order(group, grouphat, "grouphat")
     known, predicted = read_labels(group, "group"), read_labels(grouphat, "grouphat")
     require_length(predicted, len(known), "grouphat", per="value of group")
+    if is_categorical(known) and is_categorical(predicted) and not is_categorical(group):
+        # Dates ascend, whichever side has them.
+        known = known.set_categories(known.categories.union(predicted.categories))
     (rows, first), (columns, second) = _numbered(known), _numbered(predicted)
     further = second[codes_among(first, second, "grouphat") == MISSING]
     order = np.concatenate([first, further]) if len(further) else first
     if order.dtype.kind != "U" and not is_categorical(known):
         order = np.sort(order)
     if options["Order"] is not None:
-        wanted = read_labels(np.asarray(options["Order"]), "Order")
-        lacking = order[codes_among(wanted, order, "group, beside Order,") == MISSING]
-        if len(lacking) or len(np.unique(wanted)) < len(wanted) or not has_label(wanted).all():
-            raise OptionError(f"Order must list every label once: {level_names(order)}.")
-        order = wanted
+        order = _order(options["Order"], order)
     size, is_counted = len(order), (rows != MISSING) & (columns != MISSING)
     require_memory(8 * size**2, f"A confusion matrix of {size} distinct labels")
     cells = size * codes_among(order, first, "group")[rows[is_counted]]
     cells += codes_among(order, second, "grouphat")[columns[is_counted]]
-    return outputs(nargout, np.bincount(cells, minlength=size**2).reshape(size, size), order)
+    counts = np.bincount(cells, minlength=size**2).reshape(size, size)
+    return outputs(nargout, counts, _as_given(order, known))
