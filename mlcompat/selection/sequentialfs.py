@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcompat.core.errors import DataError, OptionError
-from mlcompat.core.objects import Struct, Unpackable
+from mlcompat.core.objects import Struct
 from mlcompat.core.options import Option, matlab_call, search_outputs
 from mlcompat.core.progress import progress
 from mlcompat.core.rules import COUNT, FLAG, FUNCTION, choice, integer
@@ -17,6 +17,7 @@ from mlcompat.data.arrays import Data, is_table
 from mlcompat.data.dataset import COLUMNS, chosen_columns, numbered_names
 from mlcompat.data.tables import column_names
 from mlcompat.plots.curves import plot_criterion_by_step
+from mlcompat.selection.mask import MaskResult
 from mlcompat.tasks.runner import run_tasks
 from mlcompat.validation.callbacks import on_fold, one_number
 from mlcompat.validation.partition import FOLD_COUNT, cvpartition
@@ -48,8 +49,10 @@ class SequentialOptions(TypedDict, total=False):
     Options: Annotated[Mapping[str, Any] | None, Option(None, STATSET, "From statset.")]
 
 
-class SequentialSelection(Unpackable):
-    """The result of `sequentialfs`; it unpacks into ``tf, history``, and indexes as ``tf``.
+class SequentialSelection(MaskResult):
+    """The result of `sequentialfs`; it unpacks into ``tf, history``, and otherwise acts as ``tf``.
+
+    A subscript or a loop could mean either, so these are refused: write ``result.tf[0]``.
 
     Attributes
     ----------
@@ -62,7 +65,6 @@ class SequentialSelection(Unpackable):
     """
 
     _outputs = ("tf", "history")
-    tf: np.ndarray
     history: Struct
     PredictorNames: list[str]
     steps: list[str]
@@ -74,10 +76,6 @@ class SequentialSelection(Unpackable):
     @property
     def names(self) -> list[str]:
         return [self.PredictorNames[index] for index in np.flatnonzero(self.tf)]
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        """Let ``tf = sequentialfs(...)`` index columns, as MATLAB's first output does."""
-        return np.array(self.tf, dtype)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the criterion by step.
@@ -201,7 +199,7 @@ class _Search:
         return True
 
     def result(self) -> SequentialSelection:
-        if self.settings.Display != "off":
+        if self.settings.Display in ("final", "iter"):
             print(f"Final columns included:  {_listed(self.mask)}")
         history = Struct(In=np.array(self.masks), Crit=np.array(self.values))
         return SequentialSelection(
@@ -212,7 +210,7 @@ class _Search:
         previous, tolerance = self.values[-1], self.settings.TolFun
         if tolerance is None:
             tolerance = 1e-6 if self.is_forward else 0
-        if self.settings.TolTypeFun == "rel" and math.isfinite(previous):
+        if self.settings.TolTypeFun != "abs" and math.isfinite(previous):
             tolerance *= abs(previous)
         return value < previous - tolerance if self.is_forward else value <= previous + tolerance
 
