@@ -22,6 +22,7 @@ from .methods import (
     refit,
     repartition,
     selectFeatures,
+    summary,
     test,
     training,
 )
@@ -164,6 +165,7 @@ __all__ = [
     "sequentialfs",
     "sidebyside",
     "statset",
+    "summary",
     "svmcEval",
     "svmcTrain",
     "test",

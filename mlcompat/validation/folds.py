@@ -83,14 +83,25 @@ def _holdout(codes: np.ndarray, amount: float) -> np.ndarray:
 
 
 def _whole_groups(codes: np.ndarray, fold_count: int) -> np.ndarray:
-    """Give each group, in random order, to the smallest fold so far. MATLAB's rule is unknown."""
+    """Deal whole groups into folds of even size. MATLAB's rule is unknown.
+
+    Dealing the largest group first (Graham, 1969) gives even folds, but the same ones for every
+    seed. So orders that blur the sizes at random are tried before it, and the most even one wins.
+    """
     sizes = np.bincount(codes)
+    draws = current_stream().uniforms(len(sizes))
+    orders = (np.lexsort((draws, sizes * (blur * draws - 1))) for blur in (1, 0.5, 0.25, 0))
+    deals = (_to_smallest_fold(sizes, order, fold_count) for order in orders)
+    return min(deals, key=lambda folds: np.ptp(np.bincount(folds, sizes)[1:]))[codes]
+
+
+def _to_smallest_fold(sizes: np.ndarray, order: np.ndarray, fold_count: int) -> np.ndarray:
     fold_of_group = np.empty(len(sizes), int)
     filling = [(0, fold) for fold in range(1, fold_count + 1)]
-    for code in current_stream().permutation(len(sizes)):
+    for code in order:
         size, fold_of_group[code] = filling[0]
         heapq.heapreplace(filling, (size + int(sizes[code]), filling[0][1]))
-    return fold_of_group[codes]
+    return fold_of_group
 
 
 def custom_folds(test_sets: np.ndarray) -> np.ndarray:

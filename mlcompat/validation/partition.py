@@ -1,7 +1,7 @@
 """``cvpartition``: which rows train and which test."""
 
-from collections.abc import Collection
-from typing import Annotated, Any, TypedDict, Unpack
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,10 @@ from mlcompat.core.rules import (
 from mlcompat.data.arrays import as_array, is_table, require_length
 from mlcompat.data.labels import MISSING, group, read_labels
 from mlcompat.validation.folds import LEFT_OUT, custom_folds, draw_folds
+from mlcompat.validation.summary import share_table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FOLD_COUNT = integer(2)
 HOLDOUT = FRACTION | COUNT
@@ -103,15 +107,16 @@ class cvpartition(MatlabObject):
         at_most_one(options, ("CustomPartition", "Stratify", "GroupingVariables"))
         folds = custom_folds(np.asarray(options["CustomPartition"]))
         count = int(folds.max())
+        kind = "holdout" if count == 1 else "leaveout" if count == len(folds) else "kfold"
         self.__setstate__(
-            {"Type": "kfold" if count > 1 else "holdout", "NumTestSets": count, "amount": count}
+            {"Type": kind, "NumTestSets": count, "amount": count}
             | {"IsCustom": True, "IsGrouped": False, "IsStratified": False}
             | {"folds": folds, "groups": None}
         )
 
     @property
     def NumObservations(self) -> int:
-        return int(np.count_nonzero(self.folds != LEFT_OUT))
+        return len(self.folds)
 
     @property
     def TestSize(self) -> Any:
@@ -120,7 +125,8 @@ class cvpartition(MatlabObject):
 
     @property
     def TrainSize(self) -> Any:
-        return self.NumObservations - (0 if self.Type == "resubstitution" else self.TestSize)
+        used = int(np.count_nonzero(self.folds != LEFT_OUT))
+        return used - (0 if self.Type == "resubstitution" else self.TestSize)
 
     def test(self, i: ArrayLike | None = None) -> np.ndarray:
         """Mark the test rows.
@@ -182,6 +188,34 @@ class cvpartition(MatlabObject):
             raise OptionError("A custom partition cannot be drawn again.")
         recipe = self._properties("Type", "amount", "groups", "IsGrouped", "IsStratified")
         return self.from_fields(_drawn(len(self.folds), **recipe))
+
+    def summary(self) -> "pd.DataFrame":
+        """Count each class or group in all rows, and in each training and test set.
+
+        Returns
+        -------
+        DataFrame
+            Set, SetSize, StratificationLabel, StratificationCount and PercentInSet; a grouped
+            partition has GroupLabel and GroupCount instead.
+
+        Examples
+        --------
+        >>> table = ml.cvpartition(list("aaaabb"), Holdout=0.5).summary()
+        >>> table.StratificationCount[table.Set == "test"].tolist()
+        [2, 1]
+        """
+        if self.groups is None or not (self.IsStratified or self.IsGrouped):
+            raise OptionError("summary needs a cvpartition that is stratified or grouped.")
+        labels = np.array([f"#{code + 1}" for code in range(self.groups.max() + 1)])
+        sets = ((name, self.groups[rows]) for name, rows in self._sets())
+        return share_table(sets, labels, self.IsGrouped)
+
+    def _sets(self) -> Iterator[tuple[str, np.ndarray]]:
+        yield "all", self.folds != LEFT_OUT
+        for fold in range(1, self.NumTestSets + 1):
+            number = fold if self.NumTestSets > 1 else ""
+            yield f"train{number}", self.training(fold)
+            yield f"test{number}", self.test(fold)
 
     def _fold_numbers(self, name: str, chosen: list[int] | str) -> list[int]:
         if isinstance(chosen, str):

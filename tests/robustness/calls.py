@@ -56,7 +56,7 @@ CALLS = {
     "cvpartition": lambda X, y: (y,),
     "training": lambda X, y: (ml.cvpartition(y), 1),
     "test": lambda X, y: (ml.cvpartition(y), 1),
-    "repartition": lambda X, y: (ml.cvpartition(y),),
+    **dict.fromkeys(("repartition", "summary"), lambda X, y: (ml.cvpartition(y),)),
     **dict.fromkeys(
         ("inputSelectSequential", "inputSelectExhaustive"),
         lambda X, y: (design(X, y), 2, "knnc", {"k": 1}, 0),
@@ -91,7 +91,18 @@ CALLS = {
     "load": lambda X, y: (ml.save("saved.mat", y=Y) or "saved.mat", "y"),
     "sidebyside": lambda X, y: ({"X": X, "y": y}, {"X": X, "y": Y}),
 }
-_MODELS = ("fsrnca", "fscnca", "fitrqnet", "fitrqlinear", "fitrnet")
+_MODELS = {
+    "fsrnca": ml.FeatureSelectionNCARegression,
+    "fscnca": ml.FeatureSelectionNCAClassification,
+    "fitrqnet": ml.RegressionQuantileNeuralNetwork,
+    "fitrqlinear": ml.RegressionQuantileLinear,
+    "fitrnet": ml.RegressionNeuralNetwork,
+}
+_PARTITIONED = {
+    "fitrqnet": ml.RegressionPartitionedQuantileModel,
+    "fitrnet": ml.RegressionPartitionedModel,
+}
+_SYNONYMS = {}
 
 
 def every_call(X, y):
@@ -114,6 +125,32 @@ def every_call(X, y):
         yield f"fsrnca.{method}", lambda method=method: (getattr(fitted("fsrnca"), method), ())
     for solver in ("sgd", "minibatch-lbfgs"):
         yield f"fsrnca {solver}", lambda solver=solver: (ml.fsrnca, (X, y, "Solver", solver))
+
+
+def called(name):
+    """Find the function behind a call without fitting a model, so that tests can be listed."""
+    owner, _, method = name.partition(".")
+    if not method:
+        return getattr(ml, name.split()[0])
+    kinds = _PARTITIONED if method.startswith("kfold") else _MODELS
+    return getattr(kinds[owner], method)
+
+
+def argument_names(name):
+    """List, for each argument of a call, the words by which an error may point to it."""
+    function, arguments = dict(every_call(X, Y))[name]()
+    parameters = inspect.signature(function).parameters.values()
+    names = [each.name for each in parameters if each.kind < each.KEYWORD_ONLY]
+    if names[1:] == ["arguments"]:  # It passes them on to a method.
+        names[1:] = inspect.signature(getattr(arguments[0], name)).parameters
+    words = []
+    for position in range(len(arguments)):
+        own = names[min(position, len(names) - 1)]
+        if own == "pairs":
+            is_name = (position - len(names)) % 2
+            own = "option" if is_name else arguments[position - 1]
+        words.append([own, *_SYNONYMS.get(own, ())])
+    return words
 
 
 def declared_options(function):

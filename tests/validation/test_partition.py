@@ -70,7 +70,7 @@ def test_unstratified_labels_use_the_inverse_permutation():
 
 def test_rows_without_a_label_are_in_neither_set():
     partition = ml.cvpartition([1, 1, np.nan, 2, 2], KFold=2)
-    assert partition.NumObservations == 4
+    assert (partition.NumObservations, partition.TrainSize.tolist()) == (5, [2, 2])
     assert rows_of(partition.test(1) | partition.training(1)) == [1, 2, 4, 5]
 
 
@@ -90,9 +90,49 @@ def test_the_other_kinds():
         assert ml.cvpartition(3, KFold=5).NumTestSets == 3
 
 
+@pytest.mark.parametrize("test_sets", [[3, 1, 2], np.eye(3, dtype=bool)])
+def test_a_custom_partition_with_one_row_per_fold_is_leave_one_out(test_sets):
+    assert ml.cvpartition(CustomPartition=test_sets).Type == "leaveout"
+    assert ml.cvpartition(CustomPartition=[3, 1, 2, 1]).Type == "kfold"
+
+
+@pytest.mark.parametrize(
+    ("sizes", "expected"), [([1, 1, 1, 3], [3, 3]), ([9, 1, 2, 3, 3, 4, 5], [9, 9, 9])]
+)
+def test_grouped_folds_are_even_for_any_seed(sizes, expected):
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    partition = ml.cvpartition(len(groups), KFold=len(expected), GroupingVariables=groups)
+    assert all(partition.repartition().TestSize.tolist() == expected for _ in range(30))
+
+
+def test_groups_of_distinct_sizes_are_still_dealt_at_random():
+    groups = np.repeat(np.arange(20), np.arange(20) + 20)
+    partition = ml.cvpartition(len(groups), KFold=3, GroupingVariables=groups)
+    masks = (partition.repartition().test("all") for _ in range(10))
+    assert len({frozenset(map(bytes, each.T)) for each in masks}) > 5
+
+
+def test_the_summary_counts_classes_in_each_set():
+    labels = np.array(["y"] * 6 + [""] + ["x"] * 3)
+    table = ml.summary(ml.cvpartition(labels, KFold=3))
+    assert table.Set[::2].tolist() == ["all", *(s + k for k in "123" for s in ("train", "test"))]
+    assert table.SetSize[::2].tolist() == [9, 6, 3, 6, 3, 6, 3]
+    assert table.StratificationCount.tolist() == [6, 3] + [4, 2, 2, 1] * 3
+    assert table.PercentInSet.tolist() == pytest.approx([200 / 3, 100 / 3] * 7)
+
+
+def test_the_summary_lists_a_group_only_where_it_is():
+    table = ml.cvpartition(6, KFold=3, GroupingVariables=[5, 5, 5, 7, 7, 9]).summary()
+    tests = table[table.Set.str.startswith("test")]
+    assert len(table) == 12 and sorted(tests.GroupCount) == [1, 2, 3]
+    assert (tests.PercentInSet == 100).all()
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
+        (lambda: ml.cvpartition(10).summary(), "stratified or grouped"),
+        (lambda: ml.cvpartition("CustomPartitions", [1, 2]), "Did you mean 'CustomPartition'"),
         (lambda: ml.cvpartition(10, "leaveout", 2), "Leaveout must be"),
         (lambda: ml.cvpartition(10, KFold=2, Holdout=0.5), "exclude each other"),
         (lambda: ml.cvpartition(10, Stratify=True), "needs class labels"),
