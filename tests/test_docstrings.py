@@ -9,12 +9,20 @@ import pytest
 
 import mlcompat as ml
 
-MODULES = [module.name for module in pkgutil.walk_packages(ml.__path__, "mlcompat.")]
+MODULES = [
+    importlib.import_module(module.name)
+    for module in pkgutil.walk_packages(ml.__path__, "mlcompat.")
+]
+WITH_EXAMPLES = [
+    module
+    for module in MODULES
+    if any(each.examples for each in doctest.DocTestFinder().find(module))
+]
 
 
-@pytest.mark.parametrize("name", MODULES)
-def test_examples_run(name, tmp_path, monkeypatch):
+@pytest.mark.parametrize("module", WITH_EXAMPLES, ids=lambda module: module.__name__)
+def test_examples_run(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
-    module = importlib.import_module(name)
-    assert not doctest.testmod(module, globs={"ml": ml, "np": np}, optionflags=flags).failed
+    results = doctest.testmod(module, globs={"ml": ml, "np": np}, optionflags=flags)
+    assert results.attempted and not results.failed

@@ -23,7 +23,7 @@ def draw_folds(
     used = np.ones(rows, bool) if groups is None else groups != MISSING
     count = int(used.sum())
     if count < (1 if Type == "resubstitution" else 2):
-        raise DataError(f"A partition needs at least 2 rows with data; got {count}.")
+        raise DataError(f"A partition needs at least 2 rows with data; got n = {count}.")
     codes = groups[used] if groups is not None else np.zeros(count, int)
     if not (IsGrouped or IsStratified):
         codes = np.zeros_like(codes)

@@ -235,7 +235,7 @@ class cvpartition(MatlabObject):
 def _recipe(n: Any, kind: str, options: PartitionOptions) -> dict[str, Any]:
     """Check a request for a random partition, and give the arguments of `_drawn`."""
     has_labels = as_array(n, "n").size != 1
-    groups = group(read_labels(n, "The labels"), by_appearance=True).codes if has_labels else None
+    groups = group(read_labels(n, "The labels n"), by_appearance=True).codes if has_labels else None
     rows = COUNT.check("n", n) if groups is None else len(groups)
     require_memory(32 * rows, f"A partition of {rows} rows")
     if options["Stratify"] and not has_labels:

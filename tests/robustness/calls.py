@@ -102,7 +102,20 @@ _PARTITIONED = {
     "fitrqnet": ml.RegressionPartitionedQuantileModel,
     "fitrnet": ml.RegressionPartitionedModel,
 }
-_SYNONYMS = {}
+# Other words for an argument, or for the one that it must agree with.
+_SYNONYMS = {
+    "X": ["Data argument 1", "the first"],
+    "allRecogRate": ["rate"],
+    "classifier": ["param"],
+    "data": ["DS.input"],
+    "fun": ["function"],
+    "n": ["k"],
+    "names": ["name"],
+    "old": ["statset"],
+    "opt": ["param"],
+    "seed": ["Type"],
+    "variables": ["name"],
+}
 
 
 def every_call(X, y):

@@ -1,6 +1,8 @@
-"""Whatever a public function is given, it answers with a result or a clear error."""
+"""Any input to a public function gives a result, or an error that names the cause."""
 
+import functools
 import inspect
+import re
 import warnings
 
 import matplotlib.pyplot as plt
@@ -16,6 +18,8 @@ from tests.robustness.calls import (
     CLEAR_ERRORS,
     X,
     Y,
+    argument_names,
+    called,
     declared_options,
     design,
     every_call,
@@ -70,6 +74,19 @@ JUNK = [
     *(None, "", "junk", b"junk", -1, 0, 0.5, 10**30, 1e300, np.nan, np.inf, 1j, True, len),
     *([], [[]], [None], [0, 1], [np.nan], ["a", "b"], {}, {1: 2}, {1}, np.ones((2, 2)), object()),
 ]
+BARE_METHODS = (".crossval", ".kfoldLoss", ".kfoldPredict", ".refit", ".selectFeatures")
+# An error about the data names the argument, or else the column, class or rows at fault.
+DATA_WORDS = (
+    *("X", "Y", "DS", "data", "labels", "column", "input", "class", "row", "rows", "samples"),
+    "function failed",
+)
+# A value that is valid by itself may fail later, in words that point to these.
+INSTEAD = {
+    "Lambda": ["objective", "step"],
+    "Options": ["statset"],
+    "ValidationData": ["X"],
+    "coef": ["features"],
+}
 # As in MATLAB, these pass on the NaN that is in the data, or that the user's function returns.
 PASS_NAN_ON = ("quantile", "prctile", "maxk", "mink", "grp2idx", "crossval")
 
@@ -79,13 +96,15 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def trouble(call, name):
-    """Give what is wrong with the answer to a call, if anything."""
+def trouble(call, blamed, name):
+    """Give what is wrong with the answer to a call; an error must hold a word of ``blamed``."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
             result = call()
-        except CLEAR_ERRORS:
-            return None
+        except CLEAR_ERRORS as error:
+            words = "|".join(map(re.escape, blamed))
+            is_named = re.search(rf"(?<!\w)({words})(?!\w)", str(error), re.IGNORECASE)
+            return None if is_named else f"none of {blamed} is named in: {error}"
         except Exception as error:
             return f"{type(error).__name__}: {error}"
         finally:
@@ -96,8 +115,13 @@ def trouble(call, name):
     return "silent NaN" if has_nan(result) and not caught and name not in PASS_NAN_ON else None
 
 
+def quoted(junk):
+    """Text may be read as the name of an option or a file, which the error then quotes."""
+    return [repr(junk), f"'{junk}.mat'"] if isinstance(junk, str) else []
+
+
 def assert_no_trouble(calls, name):
-    troubles = {case: trouble(call, name) for case, call in calls.items()}
+    troubles = {case: trouble(call, blamed, name) for case, (call, blamed) in calls.items()}
     found = [f"{case}: {problem}" for case, problem in troubles.items() if problem]
     assert not found, "\n".join(found)
 
@@ -119,23 +143,26 @@ def test_awkward_data(name):
         function, arguments = dict(every_call(*data))[name]()
         return function(*arguments)
 
-    assert_no_trouble({case: lambda data=data: call(data) for case, data in DATA.items()}, name)
+    blamed = [*DATA_WORDS, *(words[0] for words in argument_names(name))]
+    calls = {case: (functools.partial(call, data), blamed) for case, data in DATA.items()}
+    assert_no_trouble(calls, name)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if not name.endswith(BARE_METHODS)])
 def test_junk_for_each_argument(name):
     function, arguments = dict(every_call(X, Y))[name]()
     calls = {
-        f"argument {position + 1} = {junk!r}": lambda position=position, junk=junk: function(
-            *arguments[:position], junk, *arguments[position + 1 :]
+        f"argument {position + 1} = {junk!r}": (
+            functools.partial(function, *arguments[:position], junk, *arguments[position + 1 :]),
+            [*blamed, *quoted(junk)],
         )
-        for position in range(len(arguments))
+        for position, blamed in enumerate(argument_names(name))
         for junk in JUNK
     }
     assert_no_trouble(calls, name)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if declared_options(called(name))])
 def test_junk_for_each_declared_option(name):
     function, arguments = dict(every_call(X, Y))[name]()
     options = [each for each in declared_options(function) if each not in map(str, arguments)]
@@ -143,21 +170,29 @@ def test_junk_for_each_declared_option(name):
         with pytest.raises(ml.OptionError, match=f"{option} must be .*; got <object"):
             function(*arguments, **{option: object()})
     calls = {
-        f"{option} = {junk!r}": lambda given={option: junk}: function(*arguments, **given)
+        f"{option} = {junk!r}": (
+            functools.partial(function, *arguments, **{option: junk}),
+            [option, *INSTEAD.get(option, ())],
+        )
         for option in options
         for junk in JUNK
     }
+    assert calls
     assert_no_trouble(calls, name)
-    if name != "save":  # Its keywords are variables.
-        with pytest.raises(TypeError, match="Nonsense"):
-            function(*arguments, Nonsense=1)
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "save"])
+def test_an_unknown_keyword_is_named(name):
+    function, arguments = dict(every_call(X, Y))[name]()
+    with pytest.raises(TypeError, match="Nonsense"):
+        function(*arguments, Nonsense=1)
 
 
 def fields(declaration):
-    """Yield a function per option, which wraps a value in the structs that lead to it."""
+    """Yield the names that lead to each option, through nested structs."""
     for name, option in declaration.items():
-        for wrap in fields(option) if isinstance(option, dict) else [lambda value: value]:
-            yield lambda value, name=name, wrap=wrap: {name: wrap(value)}
+        for path in fields(option) if isinstance(option, dict) else [()]:
+            yield (name, *path)
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
@@ -166,12 +201,15 @@ def test_junk_for_each_classifier_option_and_model_field(name):
     model = ml.classifierTrain(name, DS)
     calls = {}
     for junk in JUNK:
-        for opt in (wrap(junk) for wrap in fields(CATALOGUE[name].options)):
-            calls[repr(opt)] = lambda opt=opt: ml.perfLoo(DS, name, opt)
-        for change in ({field: junk} for field in model):
-            calls[f"cPrm {change}"] = lambda x=change: ml.classifierEval(name, DS, model | x)
-        for change in ({field: junk} for field in ("inputName", "outputName", "groupId")):
-            calls[f"DS {change}"] = lambda x=change: ml.perfLoo(DS | x, name)
+        for path in fields(CATALOGUE[name].options):
+            opt = functools.reduce(lambda value, field: {field: value}, reversed(path), junk)
+            calls[repr(opt)] = functools.partial(ml.perfLoo, DS, name, opt), [path[-1]]
+        for field in model:
+            call = functools.partial(ml.classifierEval, name, DS, model | {field: junk})
+            calls[f"cPrm.{field} = {junk!r}"] = call, [field, "cPrm", *INSTEAD.get(field, ())]
+        for field in ("inputName", "outputName", "groupId"):
+            call = functools.partial(ml.perfLoo, DS | {field: junk}, name)
+            calls[f"DS.{field} = {junk!r}"] = call, [field]
     assert_no_trouble(calls, name)
 
 
