@@ -23,6 +23,8 @@ def summarize(value: Any) -> str:
         return "[]"
     if isinstance(value, str):
         return f"'{value}'"
+    if isinstance(value, np.datetime64 | np.timedelta64):  # NumPy counts a duration as an integer.
+        return str(value)
     if isinstance(value, int | float | np.integer | np.floating | np.bool_):
         return _number(float(value))
     if isinstance(value, Mapping):
@@ -63,6 +65,9 @@ def _array(values: np.ndarray) -> str:
     is_row = values.shape == (1, values.size)
     if values.size == 0:
         return "[]"
+    if values.dtype.kind in "mM":
+        name = "duration" if values.dtype.kind == "m" else "datetime"
+        return summarize(values.flat[0]) if values.size == 1 else f"[{_size(values.shape)} {name}]"
     if values.dtype.kind not in "biuf":
         return summarize(list(values[0])) if is_row else f"{{{_size(values.shape)} cell}}"
     if values.size == 1:

@@ -1,34 +1,61 @@
 """The bytes of a version 7 MAT-file.
 
-SciPy's writer gives the same bytes but for text beyond ASCII, which it stores as UTF-8. Octave cuts
-such text short without a word, so we store it as MATLAB does, in UTF-16.
+SciPy's writer gives the same bytes but for `WholeNumbers`, and for text beyond ASCII, which it
+stores as UTF-8. Octave cuts such text short without a word, so we store it as MATLAB does, in
+UTF-16.
 """
 
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-_MATRIX, _COMPRESSED = 14, 15
-_CELL, _STRUCT, _CHAR, _SPARSE = 1, 2, 4, 5
-_COMPLEX, _LOGICAL = 0x800, 0x200
-_ENCODINGS = {"ascii": 16, "utf-16-le": 17, "utf-32-le": 18}
-# For each dtype: its code as stored data, and as an array's class.
-_NUMBERS = {
-    **{"i1": (1, 8), "u1": (2, 9), "i2": (3, 10), "u2": (4, 11), "i4": (5, 12), "u4": (6, 13)},
-    **{"i8": (12, 14), "u8": (13, 15), "f4": (7, 7), "f8": (9, 6), "b1": (2, 9)},
-}
+from mlcompat.porting import layout
+
+_ELEMENT_TYPES = {name: code for code, name in layout.ELEMENT_DTYPES.items()}
+_ELEMENT_TYPES["b1"] = _ELEMENT_TYPES["u1"]
+_CLASSES = {name: code for code, name in layout.CLASS_DTYPES.items()}
+_CLASSES["b1"] = _CLASSES["u1"]
+_HEAD_BYTES = 56  # An array's tags, flags and size take about this much.
+
+
+class WholeNumbers(NamedTuple):
+    """An int64 array that MATLAB is to see as doubles."""
+
+    values: np.ndarray
 
 
 def file_parts(variables: Mapping[str, Any]) -> Iterator[bytes]:
     """Encode dicts, text, sparse matrices, and arrays of numbers or of such values."""
-    yield b"MATLAB 5.0 MAT-file, written by mlcompat".ljust(116) + bytes(8) + b"\x00\x01IM"
+    yield layout.SIGNATURE.ljust(116) + bytes(8) + b"\x00\x01IM"
     for name, value in variables.items():
         packed = zlib.compress(_variable(value, name), level=1)
-        yield struct.pack("<II", _COMPRESSED, len(packed))
+        yield struct.pack("<II", layout.COMPRESSED, len(packed))
         yield packed
+
+
+def stored_size(value: Any) -> int:
+    """Count the bytes that a value takes before compression, without building them."""
+    if isinstance(value, str):
+        return _HEAD_BYTES + (len(value) if value.isascii() else len(_utf16(value)))
+    if isinstance(value, dict):
+        return _HEAD_BYTES + len(value) * _name_width(value) + sum(map(stored_size, value.values()))
+    if hasattr(value, "tocsc"):
+        entry = 4 + {"b": 1, "c": 16}.get(value.dtype.kind, 8)
+        return _HEAD_BYTES + entry * value.nnz + 4 * value.shape[1]
+    array = np.asarray(value.values if isinstance(value, WholeNumbers) else value)
+    content = sum(map(stored_size, array.flat)) if array.dtype == object else array.nbytes
+    return _HEAD_BYTES + content
+
+
+def _utf16(text: str) -> bytes:
+    return text.encode("utf-16-le", "surrogatepass")
+
+
+def _name_width(fields: Mapping[str, Any]) -> int:
+    return max(map(len, fields), default=0) + 1
 
 
 def _element(code: int, content: bytes) -> bytes:
@@ -40,40 +67,45 @@ def _element(code: int, content: bytes) -> bytes:
 def _numbers(values: Any, dtype: Any = None) -> bytes:
     values = np.asarray(values, dtype)
     little_endian = values.astype(values.dtype.newbyteorder("<"), copy=False)
-    return _element(_NUMBERS[values.dtype.str[1:]][0], little_endian.tobytes(order="F"))
+    return _element(_ELEMENT_TYPES[values.dtype.str[1:]], little_endian.tobytes(order="F"))
 
 
 def _parts(values: np.ndarray) -> tuple[int, list[bytes]]:
     if values.dtype.kind == "c":
-        return _COMPLEX, [_numbers(values.real), _numbers(values.imag)]
-    return _LOGICAL * (values.dtype.kind == "b"), [_numbers(values)]
+        return layout.COMPLEX, [_numbers(values.real), _numbers(values.imag)]
+    return layout.LOGICAL * (values.dtype.kind == "b"), [_numbers(values)]
 
 
 def _variable(value: Any, name: str = "") -> bytes:
-    capacity = 0
+    mark = 0
+    if isinstance(value, WholeNumbers):
+        value, mark = value.values.astype(float), layout.WAS_INT64
     if isinstance(value, str):
-        widest = ord(max(value, default=" "))
-        encoding = list(_ENCODINGS)[(widest > 0x7F) + (widest > 0xFFFF)]
-        kind, shape = _CHAR, (int(bool(value)), len(value))
-        body = [_element(_ENCODINGS[encoding], value.encode(encoding))]
+        code, width = (layout.UTF8, 1) if value.isascii() else (layout.UTF16, 2)
+        text = value.encode() if width == 1 else _utf16(value)
+        kind, shape = layout.CHAR, (int(bool(value)), len(text) // width)
+        body = [_element(code, text)]
     elif isinstance(value, dict):
-        width = max(map(len, value), default=0) + 1
+        width = _name_width(value)
         fields = b"".join(field.encode().ljust(width, b"\0") for field in value)
-        kind, shape = _STRUCT, (1, 1)
-        body = [_numbers(width, "i4"), _element(1, fields), *map(_variable, value.values())]
+        kind, shape = layout.STRUCT, (1, 1)
+        body = [_numbers(width, "i4"), _element(layout.INT8, fields)]
+        body += map(_variable, value.values())
     elif hasattr(value, "tocsc"):
         value = value.tocsc(copy=True)
         value.sum_duplicates()
-        flags, body = _parts(value.data if value.dtype == bool else value.data + np.float64(0))
-        kind, shape, capacity = _SPARSE | flags, value.shape, max(value.nnz, 1)
+        value.eliminate_zeros()
+        dtype = {"b": "?", "c": "D"}.get(value.dtype.kind, "d")
+        flags, body = _parts(value.data.astype(dtype, copy=False))
+        kind, shape, mark = layout.SPARSE | flags, value.shape, max(value.nnz, 1)
         body = [_numbers(value.indices, "i4"), _numbers(value.indptr, "i4"), *body]
     else:
         value = np.asarray(value)
         shape = value.shape if value.ndim > 1 else (value.size, min(value.size, 1))
         if value.dtype == object:
-            kind, body = _CELL, list(map(_variable, value.ravel(order="F")))
+            kind, body = layout.CELL, list(map(_variable, value.ravel(order="F")))
         else:
             flags, body = _parts(value)
-            kind = _NUMBERS[value.real.dtype.str[1:]][1] | flags
-    head = _numbers([kind, capacity], "u4"), _numbers(shape, "i4"), _element(1, name.encode())
-    return _element(_MATRIX, b"".join((*head, *body)))
+            kind = _CLASSES[value.real.dtype.str[1:]] | flags
+    head = _numbers([kind, mark], "u4"), _numbers(shape, "i4"), _element(layout.INT8, name.encode())
+    return _element(layout.MATRIX, b"".join((*head, *body)))

@@ -21,10 +21,28 @@ from mlcompat.porting.classes import STORED_CLASSES
 CLASS, VERSION, TYPES = "mlcompat_class", "mlcompat_version", "mlcompat_types"
 FORMAT_VERSION = 1
 _SCALARS = {"bool": bool, "int": int, "float": float, "complex": complex, "str": str}
+# Only some platforms know these names, which release 0.1.0 wrote for long doubles.
+_PORTABLE_DTYPES = {"float128": "longdouble", "complex256": "clongdouble"}
 
 
 def is_record(value: Any) -> bool:
-    return type(value) in STORED_CLASSES.values() or is_table(value) or is_categorical(value)
+    is_from_pandas = is_table(value) or is_categorical(value) or _is_wide_nullable(value)
+    return is_from_pandas or type(value) in STORED_CLASSES.values()
+
+
+def fits_doubles(integers: np.ndarray) -> bool:
+    return max(-int(integers.min(initial=0)), int(integers.max(initial=0))) <= 2**53
+
+
+def stored_dtype(dtype: np.dtype) -> np.dtype:
+    """Give doubles for long doubles, which differ between platforms."""
+    return np.dtype({"g": "d", "G": "D"}.get(dtype.char, dtype))
+
+
+def _is_wide_nullable(value: Any) -> bool:
+    """Tell whether pandas integers have both gaps, which need NaN, and digits that doubles lose."""
+    has_gaps = hasattr(value, "isna") and value.dtype.kind in "iu" and value.isna().any()
+    return has_gaps and not fits_doubles(value.dropna().to_numpy())
 
 
 def to_record(value: Any) -> dict[str, Any]:
@@ -32,6 +50,9 @@ def to_record(value: Any) -> dict[str, Any]:
         name, fields = type(value).__name__, vars(value)
     elif is_table(value):
         name, fields = "table", _table_fields(value)
+    elif _is_wide_nullable(value):
+        integers = value.fillna(0).to_numpy(value.dtype.numpy_dtype)
+        name, fields = "nullable", {"integers": integers, "missing": np.asarray(value.isna())}
     else:
         value = getattr(value, "array", value)
         name, fields = "categorical", {"codes": value.codes.astype(int) + 1}
@@ -46,9 +67,11 @@ def restore(record: Mapping[str, Any]) -> Any:
             f"its format version is {record[VERSION]:g}, and this mlcompat reads {FORMAT_VERSION}"
         )
     name, fields = record[CLASS], _restored(record, {"struct": json.loads(record[TYPES])})
-    if name in ("table", "categorical"):
+    if name in ("table", "categorical", "nullable"):
         import pandas as pd
 
+        if name == "nullable":
+            return pd.arrays.IntegerArray(fields["integers"], fields["missing"])
         if name == "categorical":
             return pd.Categorical.from_codes(
                 fields["codes"] - 1, fields["categories"], fields["ordered"]
@@ -80,7 +103,7 @@ def _labels(index: Any) -> Any:
 
 def _table_fields(table: Any) -> dict[str, Any]:
     def column(values: Any) -> Any:
-        if is_categorical(values):
+        if is_record(values):
             return values.array
         if (array := values.to_numpy()).dtype != object:
             return array
@@ -106,7 +129,10 @@ def _describe(value: Any) -> Any:
     if _is_mixed(value):
         raise DataError(f"An array of mixed objects cannot be saved in a record: {given(value)}.")
     if isinstance(value, np.ndarray | np.datetime64 | np.timedelta64):
-        return {"array": ["str" if value.dtype.kind in "UO" else value.dtype.name, *value.shape]}
+        dtype = "str" if value.dtype.kind in "UO" else stored_dtype(value.dtype).name
+        return {"array": [dtype, *value.shape]}
+    if isinstance(value, np.inexact):  # A long double's item() is no Python number.
+        return "float" if isinstance(value, np.floating) else "complex"
     value = value.item() if isinstance(value, np.generic) else value
     # `save` refuses any other value, by its name.
     return next((name for name in _SCALARS if isinstance(value, _SCALARS[name])), "none")
@@ -128,9 +154,10 @@ def _restored(value: Any, description: Any) -> Any:
     if kind == "struct":
         return {name: _restored(value[name], parts[name]) for name in parts}
     if kind == "array":
-        if np.dtype(parts[0]).kind not in "biufcUmM":
+        dtype = _PORTABLE_DTYPES.get(parts[0], parts[0])
+        if np.dtype(dtype).kind not in "biufcUmM":
             raise ValueError(f"it asks for the array type {parts[0]}")
-        return np.array(value, parts[0], order="C").reshape(parts[1:])[()]
+        return np.array(value, dtype, order="C").reshape(parts[1:])[()]
     items = [_restored(item, part) for item, part in zip(_items(value), parts, strict=True)]
     return items if kind == "list" else tuple(items)
 

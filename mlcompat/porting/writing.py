@@ -1,5 +1,6 @@
 """``save``: a MAT-file that MATLAB and Octave open."""
 
+import contextlib
 import os
 import re
 import secrets
@@ -10,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from mlcompat.core.errors import DataError, NotSupportedError, OptionError, SizeError, given
+from mlcompat.core.errors import DataError, NotSupportedError, OptionError, SizeError, given, warn
 from mlcompat.core.rules import Rule, instance
 from mlcompat.data.arrays import is_number, is_series
 from mlcompat.porting import records
-from mlcompat.porting.elements import file_parts
+from mlcompat.porting.elements import WholeNumbers, file_parts, stored_size
 from mlcompat.porting.values import Undecoded
 
 PATH = Rule("a file name", lambda name: Path(name).expanduser().with_name(Path(name).name))
@@ -28,9 +29,10 @@ def save(
 ) -> None:
     """Write a MAT-file (version 7). If anything fails, an existing file stays as it was.
 
-    Flat vectors become columns, Python ints doubles, dicts structs, and lists that are not all
-    numbers cell arrays. Models, partitions, results and DataFrames become plain structs that `load`
-    turns back into working objects.
+    Flat vectors become columns, dicts structs, and lists that are not all numbers cell arrays.
+    MATLAB sees Python ints and int64 arrays as doubles, unless that would lose digits. Models,
+    partitions, results and DataFrames become plain structs that `load` turns back into working
+    objects.
 
     Parameters
     ----------
@@ -62,11 +64,20 @@ def save(
         raise OptionError("save got no variables.")
     contents = _struct(given_first | named, "", exact=False)
     for name, value in contents.items():
-        if _size(value) > _LARGEST_VARIABLE:
-            raise SizeError(f"{name} takes {_size(value) / 1e9:.1f} GB; a variable may take 2 GiB.")
+        if (size := stored_size(value)) > _LARGEST_VARIABLE:
+            raise SizeError(f"{name} takes {size / 1e9:.1f} GB; a variable may take 2 GiB.")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {str(target.parent)!r} to save into.")
+    try:
+        _replace(target, contents)
+    except OSError as error:  # The error names our temporary file, which the user has never seen.
+        reason = error.strerror or str(error)
+        if isinstance(error, PermissionError):
+            reason += " (the file may be open in another program, or read-only)"
+        raise OSError(error.errno, f"Nothing was saved. {reason}", str(target)) from None
 
+
+def _replace(target: Path, contents: Mapping[str, Any]) -> None:
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:
@@ -77,7 +88,9 @@ def save(
             os.fsync(file.fileno())
         draft.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(FileNotFoundError):
+            draft.chmod(0o600)  # Windows does not delete a read-only file.
+            draft.unlink()
 
 
 def _struct(fields: Mapping[str, Any], prefix: str, exact: bool) -> dict[str, Any]:
@@ -104,21 +117,20 @@ def _encode(value: Any, name: str, exact: bool) -> Any:
     if type(value) is int and abs(value) <= 2**53:
         return float(value)
     if hasattr(value, "toarray"):
-        return value
+        return _sparse(value, name)
     if isinstance(value, list | tuple | range):
         if not exact and (matrix := _matrix(value)) is not None:
-            return matrix
+            return _numeric(matrix, name)
         value = np.fromiter(value, object, len(value))
     if isinstance(value, np.ma.MaskedArray):
+        _require_doubles(value.compressed(), name, "masked")
         value = np.ma.filled(value.astype(float), np.nan)
     if isinstance(value, np.ndarray | np.generic | int | float | complex) or (
         is_series(value) and not exact
     ):
         array = np.asarray(value)
         if array.dtype.kind in "biufc":
-            return array.astype(
-                {"e": "f", "g": "d", "G": "D"}.get(array.dtype.char, array.dtype), copy=False
-            )
+            return _numeric(array, name)
         if array.dtype.kind in "mM":
             if not exact:  # Only a record can name the unit.
                 raise DataError(f"{name} holds dates or durations; save them in a DataFrame.")
@@ -130,6 +142,28 @@ def _encode(value: Any, name: str, exact: bool) -> Any:
     raise DataError(f"{name} is {kind}, which a MAT-file cannot hold as plain data.")
 
 
+def _numeric(array: np.ndarray, name: str) -> np.ndarray | WholeNumbers:
+    if array.dtype.str[1:] == "i8" and records.fits_doubles(array):
+        return WholeNumbers(array)  # MATLAB rounds all arithmetic on integers, even C ./ sum(C).
+    stored = array.astype(records.stored_dtype(array.dtype), copy=False)
+    if stored.itemsize < array.itemsize and not np.array_equal(stored, array, equal_nan=True):
+        warn(f"{name} is rounded to double precision, as a MAT-file holds no long doubles.")
+    return stored.astype("f") if stored.dtype.char == "e" else stored
+
+
+def _sparse(matrix: Any, name: str) -> Any:
+    if max(matrix.shape) >= 2**31 or matrix.ndim > 2:
+        raise SizeError(f"{name} has the size {matrix.shape}, which a MAT-file cannot hold.")
+    if matrix.dtype.kind in "iu":
+        _require_doubles(matrix.tocoo().data, name, "sparse")
+    return matrix if matrix.ndim == 2 else matrix.reshape(-1, 1)
+
+
+def _require_doubles(values: np.ndarray, name: str, form: str) -> None:
+    if values.dtype.kind in "iu" and not records.fits_doubles(values):
+        raise DataError(f"{name} is a {form} array of integers above 2^53, and would lose digits.")
+
+
 def _matrix(rows: Any) -> np.ndarray | None:
     """Read a list of numbers, or of equally long lists of them, as MATLAB reads such a literal."""
     is_nested = all(isinstance(row, list | tuple) and len(row) == len(rows[0]) for row in rows)
@@ -137,13 +171,7 @@ def _matrix(rows: Any) -> np.ndarray | None:
     if not all(is_number(item) for item in items):
         return None
     matrix = np.array(rows)
-    is_exact = matrix.dtype.kind in "iu" and np.abs(matrix).max(initial=0) <= 2**53
-    return matrix.astype(float) if is_exact else matrix if matrix.dtype != object else None
-
-
-def _size(value: Any) -> int:
-    if isinstance(value, dict):
-        return sum(map(_size, value.values()))
-    if isinstance(value, np.ndarray):
-        return sum(map(_size, value.flat)) if value.dtype == object else value.nbytes
-    return 0
+    if matrix.dtype.kind in "iu":
+        return matrix.astype(float) if records.fits_doubles(matrix) else matrix
+    whole = (int(item) for item in items if isinstance(item, int | np.integer))
+    return None if matrix.dtype == object or any(x != float(x) for x in whole) else matrix

@@ -1,129 +1,113 @@
-"""``load`` on files that MATLAB wrote, and on files that are not what they seem."""
+"""``load`` on plain values as others write them, and on files that are not what they seem."""
 
 import pickle
-import sys
-from pathlib import Path
+import struct
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import matio
 import numpy as np
-import pandas as pd
 import pytest
 import scipy.io
-from matio.utils.matclass import MatlabOpaque
+import scipy.sparse
 
 import mlcompat as ml
 
-SCIPY_FILES = Path(scipy.io.__file__).parent / "matlab" / "tests" / "data"
-
 
 @pytest.fixture
-def matfiles(reference_folder):
-    return reference_folder.parent / "matfiles"
+def path(tmp_path):
+    return tmp_path / "in.mat"
 
 
-@pytest.mark.parametrize("version", ["4.2c_SOL2", "6.1_SOL2", "6.5.1_GLNX86", "7.4_GLNX86"])
-def test_plain_values_of_every_version(version):
-    def read(name):
-        return ml.load(SCIPY_FILES / f"test{name}_{version}.mat")[f"test{name}"]
+def by_hand(path, flags, shape, *parts, order="<"):
+    """Write one variable from its elements' types and bytes, and load it."""
 
-    assert read("double") == pytest.approx(np.pi / 4 * np.arange(9))
-    assert read("complex") == pytest.approx(np.exp(1j * np.pi / 4 * np.arange(9)))
-    assert read("matrix").dtype == float and read("matrix")[:, 0].tolist() == [1, 2, 3]
-    assert read("minus") == -1 and type(read("minus")) is float
-    assert read("string") == '"Do nine men interpret?" "Nine men," I nod.'
-    assert read("stringarray").tolist() == ["one", "two", "three"]
-    assert read("sparse").toarray()[0].tolist() == [1, 2, 3, 4, 5]
+    def element(code, content):
+        return struct.pack(f"{order}II", code, len(content)) + content + bytes(-len(content) % 8)
 
-
-def test_containers():
-    def read(name):
-        return ml.load(SCIPY_FILES / f"test{name}_7.4_GLNX86.mat")[f"test{name}"]
-
-    assert read("cellnest") == [1, [2, 3, [4, 5]]]
-    assert read("structnest").two.three == "number 3"
-    assert [each.one for each in read("structarr")] == [1, "number 1"]
-    assert read("struct").complexfield[0] == pytest.approx(np.sqrt(2) * (1 + 1j))
-    assert read("3dmatrix").shape == (2, 3, 4) and "人間" in read("unicode")
+    size = struct.pack(f"{order}{len(shape)}i", *shape)
+    parts = [(6, struct.pack(f"{order}II", flags, 0)), (5, size), (1, b"v"), *parts]
+    header = b"MATLAB 5.0".ljust(116) + bytes(8) + struct.pack(f"{order}HH", 0x100, 0x4D49)
+    path.write_bytes(header + element(14, b"".join(element(*part) for part in parts)))
+    return ml.load(path).v
 
 
-@pytest.mark.filterwarnings("ignore:Could not decode table_with_objects")
-def test_every_reference_file_loads(matfiles):
-    files = {path.name: ml.load(path) for path in matfiles.glob("*.mat")}
-    assert len(files) >= 6 and all(files.values())
-    assert not any(isinstance(x, ml.Undecoded) for each in files.values() for x in each.values())
-    assert files["factors_Promise12.mat"].factors.apex_DSC.shape == (2,)
-    for version in ("v7", "v73"):
-        text, d = files[f"test_string_{version}.mat"], files[f"test_tables_{version}.mat"]
-        assert text.string_scalar == "Hello" and text.string_array[1, 2] == "Grapes"
-        assert d.table_numeric.to_dict("list") == {"Var1": [1.1, 2.2, 3.3], "Var2": [4.4, 5.5, 6.6]}
-        assert d.table_strings.Var1.tolist() == ["apple", "banana", "cherry"]
-        assert isinstance(d.cat_ordered, pd.Categorical) and d.cat_ordered.max() == "large"
-        assert ml.fsrnca(d.table_var_names, "Y").PredictorNames == ["X"]
+WRITERS = {
+    "4": lambda path, values: scipy.io.savemat(path, values, format="4"),
+    "6": scipy.io.savemat,
+    "7": lambda path, values: scipy.io.savemat(path, values, do_compression=True),
+    "7.3": lambda path, values: matio.save_to_mat(str(path), values, "v7.3"),
+}
 
 
-@pytest.mark.parametrize("version", ["v7", "v7.3"])
-def test_without_the_extra_the_error_gives_the_command(version, tmp_path, monkeypatch):
-    path = tmp_path / "table.mat"
-    matio.save_to_mat(str(path), {"T": pd.DataFrame({"a": [1.0]}), "x": np.eye(2)}, version)
-    monkeypatch.setitem(sys.modules, "matio", None)
-    with pytest.raises(ml.FileError, match="pip install mat-io"):
-        ml.load(path)
-    assert version == "v7.3" or ml.load(path, "x").x.shape == (2, 2)
+@pytest.mark.parametrize("version", WRITERS)
+def test_plain_values_of_every_version(version, path):
+    matrix, turn = np.arange(6.0).reshape(2, 3), np.exp(1j * np.arange(4))
+    values = {"matrix": matrix, "turn": turn, "minus": -1.0, "text": "a 'line'"}
+    values |= {"rows": np.array(["one  ", "three"]), "sparse": scipy.sparse.csc_array(matrix)}
+    WRITERS[version](path, values)
+    d = ml.load(path)
+    assert np.array_equal(d.matrix, matrix) and d.matrix.flags.writeable
+    assert np.array_equal(d.turn, turn) and np.array_equal(d.sparse.toarray(), matrix)
+    assert d.minus == -1 and type(d.minus) is float
+    assert d.text == "a 'line'" and d.rows.tolist() == ["one", "three"]
 
 
-def saved_partition(folder, version, **properties):
-    values = {name: np.atleast_2d(value) for name, value in properties.items()}
-    inner = MatlabOpaque(values, "internal.stats.cvpartitionInMemoryImpl")
-    variables = {"c": MatlabOpaque({"Impl": inner}, "cvpartition"), "x": np.eye(2)}
-    matio.save_to_mat(str(folder / "c.mat"), variables, version)
-    return ml.load(folder / "c.mat").c
+@pytest.mark.parametrize("version", ["6", "7", "7.3"])
+def test_classes_and_containers(version, path):
+    cube = np.arange(24).reshape(2, 3, 4)
+    values = {f"cube{i}": cube.astype(kind) for i, kind in enumerate("?bBhHiIqQfdD")}
+    grid = np.array([[1.0, "b", 3.0], ["d", 5.0, "f"]], object)
+    pair = np.array([[(1.0, "x"), (2.0, "y")]], [("n", object), ("t", object)])
+    WRITERS[version](path, values | {"s": {"inner": {"grid": grid}}, "pair": pair})
+    d = ml.load(path)
+    for name, value in values.items():
+        np.testing.assert_array_equal(d[name], value, strict=True)
+    assert d.s.inner.grid.tolist() == grid.tolist()
+    assert d.pair == [{"n": 1, "t": "x"}, {"n": 2, "t": "y"}]
 
 
-@pytest.mark.parametrize("version", ["v7", "v7.3"])
-def test_a_saved_cvpartition_keeps_its_folds(version, tmp_path):
-    folds = np.array([2.0, 1, 3, 3, 1, 2, 1])
-    c = saved_partition(tmp_path, version, indices=folds[:, None], TestSize=[3.0, 2, 2])
-    assert c.NumTestSets == 3 and np.array_equal(c.test(3), folds == 3)
-    assert ml.fitrnet(folds, ml.rand(7, 1), CVPartition=c).KFold == 3
-    c = saved_partition(tmp_path, version, indices=[1.0, 2, np.nan, 1], TestSize=1.0)
-    assert c.test().tolist() == [0, 1, 0, 0] and c.training().tolist() == [1, 0, 0, 1]
-    with pytest.warns(UserWarning, match="Could not decode c: .* contradict"):
-        c = saved_partition(tmp_path, version, indices=folds, TestSize=[2.0, 3, 2])
-    assert isinstance(c, ml.Undecoded)
+@pytest.mark.parametrize("order", "<>")
+def test_packed_doubles_stay_doubles(order, path):
+    # MATLAB packs whole numbers into small integers, in which differences would wrap around.
+    packed = (4, np.array([1, 300, 2], f"{order}u2").tobytes())
+    real = by_hand(path, 6, (1, 3), packed, order=order)
+    np.testing.assert_array_equal(real, np.array([1.0, 300, 2]), strict=True)
+    both = by_hand(path, 0x806, (1, 3), packed, (2, b"\1\2\3"), order=order)
+    np.testing.assert_array_equal(both, np.array([1 + 1j, 300 + 2j, 2 + 3j]), strict=True)
+
+
+def test_a_sparse_logical_as_matlab_labels_it(path):
+    indices = [(5, np.array(each, "<i4").tobytes()) for each in ([1, 0], [0, 1, 2])]
+    matrix = by_hand(path, 0x205, (2, 2), *indices, (9, b"\1\1"))
+    assert matrix.dtype == bool and matrix.toarray().tolist() == [[0, 1], [1, 0]]
 
 
 @pytest.mark.parametrize(
-    ("name", "bad", "good"),
-    [("some_functions", "sqr", "a"), ("corrupted_zlib_data", "datagrid", "dates")],
+    ("code", "unit", "encoding", "rows"),
+    [
+        (17, "<u2", "utf-16-le", ["a🌍", "né!", "🌍b"]),
+        (17, ">u2", "utf-16-be", ["a🌍", "né!"]),
+        (4, "<u2", "utf-16-le", ["人間", "🌍"]),
+        (17, "<u2", "utf-16-le", ["x🌍y"]),
+        (18, "<u4", "utf-32-le", ["x🌍y"]),
+        (18, "<u4", "utf-32-le", ["a🌍", "né"]),
+        (16, "u1", "utf-8", ["abc", "def"]),
+    ],
 )
-def test_a_bad_variable_is_named_and_costs_no_other(name, bad, good):
-    with pytest.warns(UserWarning) as caught:
-        d = ml.load(SCIPY_FILES / name)
-    assert any(f"Could not decode {bad}" in str(each.message) for each in caught)
-    assert isinstance(d[bad], ml.Undecoded) and not isinstance(d[good], ml.Undecoded)
+def test_text_in_every_encoding(code, unit, encoding, rows, path):
+    units = np.array([np.frombuffer(row.encode(encoding), unit) for row in rows], unit)
+    order = ">" if ">" in unit else "<"
+    text = by_hand(path, 4, units.shape, (code, units.tobytes("F")), order=order)
+    assert np.ravel(text).tolist() == rows
 
 
-def test_whole_doubles_stay_doubles():
-    # MATLAB packs these as uint8, in which differences would wrap around.
-    assert ml.load(SCIPY_FILES / "testmulti_7.4_GLNX86.mat", "a").a.dtype == float
-
-
-@pytest.mark.parametrize("version", ["v7", "v7.3"])
-def test_a_file_cut_anywhere_says_so(version, tmp_path):
-    path = tmp_path / "cut.mat"
-    matio.save_to_mat(str(path), {"x": ml.rand(9, 9)}, version)
-    content = path.read_bytes()
-    for length in (0, 3, 60, 127, 130, 140, len(content) // 2, len(content) - 1):
-        path.write_bytes(content[:length])
-        with pytest.raises(ml.FileError, match="cut short"):
-            ml.load(path)
-
-
-def test_a_file_cut_after_its_header_says_so(tmp_path):
-    ml.save(tmp_path / "cut.mat", x=1)
-    (tmp_path / "cut.mat").write_bytes((tmp_path / "cut.mat").read_bytes()[:128])
-    with pytest.raises(ml.FileError, match="cut short"):
-        ml.load(tmp_path / "cut.mat")
+def test_threads_keep_imaginary_parts_and_leave_the_warning_filters(path):
+    ml.save(path, s={"z": np.array([1 + 2j, 3j])})
+    filters = list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        parts = pool.map(lambda _: ml.load(path).s.z.imag.tolist(), range(200))
+    assert list(parts) == [[2, 3]] * 200 and warnings.filters == filters
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

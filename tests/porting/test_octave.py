@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+import scipy.sparse
 
 import mlcompat as ml
 from tests.porting import stored
@@ -47,11 +48,25 @@ def test_our_files_open_and_survive_being_saved_again(octave):
     text = octave(
         "load ours.mat; assert(strcmp(nca.mlcompat_class, 'FeatureSelectionNCARegression'));"
         "assert(strcmp(names{1}, 'größe 人') && isa(count, 'double'));"
-        "assert(strcmp(face, 'a😀b')); clear face; w = nca.FeatureWeights, save -v7 again.mat"
+        "assert(strcmp(face, 'a😀b')); w = nca.FeatureWeights, save -v7 again.mat"
     )
     assert ml.sidebyside(text, {"w": objects["nca"].FeatureWeights}).ok
+    assert ml.load("again.mat").face == "a😀b"
     report = ml.sidebyside(stored.behaviour(ml.load("again.mat")), stored.behaviour(objects))
     assert report.ok, report
+
+
+def test_octave_sees_doubles_and_sparse_logicals(octave):
+    mask = scipy.sparse.eye_array(2, dtype=bool)
+    ml.save("ours.mat", C=np.array([[1, 3], [1, 1]]), wide=np.array([2**53 + 1]), mask=mask)
+    octave(
+        "load ours.mat; assert(issparse(mask) && islogical(mask)); shares = C ./ sum(C);"
+        "rows = ['ab'; 'cd']; z = single(1 + 2i); save -v7 again.mat"
+    )
+    d = ml.load("again.mat")
+    assert d.shares.tolist() == [[0.5, 0.75], [0.5, 0.25]] and d.wide == 2**53 + 1
+    assert d.mask.dtype == bool and (d.mask != mask).nnz == 0
+    assert d.rows.tolist() == ["ab", "cd"] and d.z == 1 + 2j
 
 
 @pytest.mark.parametrize("version", ["-v4", "-v6", "-v7"])

@@ -1,5 +1,6 @@
 """``save``: what goes in comes back, and a failure loses nothing."""
 
+import errno
 import os
 import zlib
 from pathlib import Path
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
+import scipy.sparse
 
 import mlcompat as ml
 from tests.porting import stored
@@ -84,7 +86,7 @@ def test_plain_values_come_back(value, path):
 @pytest.mark.parametrize(
     "value",
     [
-        *(np.arange(6).reshape(2, 3).astype(kind) for kind in "?bBhHiIqQfdFD"),
+        *(np.arange(6).reshape(2, 3).astype(kind) for kind in "?bBhHiIQfdFD"),
         *(np.ones(3, ">f8"), np.empty((0, 3)), np.empty(0), 2.5, "", "text", {}),
         {"a": np.array([[1.0, "b"], ["c", {"long_name" * 5: 2.0}]], object)},
         *(scipy.sparse.eye_array(3, dtype=kind) for kind in "?dD"),
@@ -95,6 +97,64 @@ def test_the_bytes_are_those_of_scipys_writer(value, path):
     ours = zlib.decompress(path.read_bytes()[136:])
     scipy.io.savemat(path, {"value": value}, long_field_names=True, oned_as="column")
     assert ours == path.read_bytes()[128:]
+
+
+def test_matlab_sees_int64_as_doubles_and_we_see_integers(path):
+    results = {"C": ml.confusionmat([1, 2, 2], [1, 2, 1]), "order": ml.randperm(5)}
+    results |= {"edge": np.array([-(2**53), 2**53]), "one": np.int64(3)}
+    kept = {"wide": np.array([1, -(2**53) - 1]), "small": np.int32([1, 2]), "whole": np.ones(2)}
+    ml.save(path, results | kept, nested={"C": results["C"]})
+    theirs, ours = {name: kind for name, _, kind in scipy.io.whosmat(path)}, ml.load(path)
+    assert {theirs[name] for name in results} == {"double"} and theirs["wide"] == "int64"
+    for name, value in (results | kept).items():
+        np.testing.assert_array_equal(ours[name], value, strict=True)
+    assert ours.nested.C.dtype == np.int64
+
+
+@pytest.mark.parametrize("kind", "?dD")
+def test_sparse_matrices_keep_their_class(kind, path):
+    ml.save(path, S=scipy.sparse.eye_array(3, 4, dtype=kind))
+    expected = np.eye(3, 4, dtype=kind)
+    np.testing.assert_array_equal(ml.load(path).S.toarray(), expected, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "UInt64", "int64[pyarrow]"])
+def test_integers_beside_gaps_or_fractions_keep_every_digit(dtype, path):
+    column = pd.Series([2**53 + 1, None], dtype=dtype)
+    ml.save(path, T=pd.DataFrame({"id": column}), alone=column, mixed=[2**53 + 1, 0.5])
+    d = ml.load(path)
+    assert d.T.id.tolist() == d.alone.tolist() == [2**53 + 1, pd.NA]
+    assert d.mixed == [2**53 + 1, 0.5]
+
+
+def test_long_doubles_are_stored_as_any_platform_reads_them(path):
+    values = np.array([0.5, 3], np.longdouble)
+    ml.save(path, x=values, S=scipy.sparse.coo_array([values]), T=pd.DataFrame({"x": values}))
+    d = ml.load(path)
+    assert d.x.tolist() == d.T.x.tolist() == d.S.data.tolist() == [0.5, 3]
+    assert "float64" in scipy.io.loadmat(path, simplify_cells=True)["T"]["mlcompat_types"]
+    if np.finfo(np.longdouble).eps < np.finfo(float).eps:
+        with pytest.warns(UserWarning, match="x is rounded to double"):
+            ml.save(path, x=values / 7)
+
+
+def test_text_is_stored_in_utf16_code_units(path):
+    ml.save(path, t="a🌍", half="\ud83c")
+    assert "a🌍".encode("utf-16-le") in zlib.decompress(path.read_bytes()[136:])
+    assert scipy.io.whosmat(path, chars_as_strings=False)[0] == ("t", (1, 3), "char")
+    assert ml.load(path) == {"t": "a🌍", "half": "\ud83c"}
+
+
+def test_a_file_that_cannot_be_replaced_is_named(path, monkeypatch):
+    def refuse(draft, target):  # Windows does this while another program has the file open.
+        raise PermissionError(errno.EACCES, "Access is denied", str(draft))
+
+    ml.save(path, old=1)
+    monkeypatch.setattr(Path, "replace", refuse)
+    with pytest.raises(PermissionError, match=r"open in another program.*out\.mat") as caught:
+        ml.save(path, new=2)
+    assert ".tmp" not in str(caught.value)
+    assert ml.load(path).old == 1 and list(path.parent.iterdir()) == [path]
 
 
 def test_tables_of_every_dtype_come_back(path):
@@ -123,6 +183,13 @@ def test_tables_of_every_dtype_come_back(path):
         ({"f": {"g": len}}, "f.g is a function"),
         ({"x": object()}, "cannot hold"),
         ({"x": np.broadcast_to(0.0, 2**28)}, "may take 2 GiB"),
+        ({"x": ["a" * 2**20] * 2**11}, "may take 2 GiB"),
+        ({"x": ["é" * 2**20] * 2**10}, "may take 2 GiB"),
+        ({"x": [scipy.sparse.eye_array(2**16)] * 2**11}, "may take 2 GiB"),
+        ({"x": scipy.sparse.coo_array((1, 2**30))}, "may take 2 GiB"),
+        ({"x": scipy.sparse.coo_array((2**31, 1))}, "cannot hold"),
+        ({"x": scipy.sparse.coo_array([[2**53 + 1]])}, "lose digits"),
+        ({"x": np.ma.array([2**53 + 1, 1], mask=[0, 1])}, "lose digits"),
         ({}, "no variables"),
     ],
 )
