@@ -18,6 +18,7 @@ from mlcompat.porting.layout import Instance
 
 _HIGHEST_COMPRESSION = 1032  # No zlib stream expands more.
 _MOST_BARE_STRUCTS = 2**16  # Structs without fields take no bytes, so nothing else bounds them.
+_PLAIN_HEAD_BYTES = 40  # The flags, two dimensions and an empty name take this many.
 _TAGS = {order: struct.Struct(f"{order}II") for order in "<>"}
 _DTYPES = {
     order: {code: np.dtype(order + name) for code, name in layout.ELEMENT_DTYPES.items()}
@@ -49,6 +50,7 @@ class Elements:
         self._content, self._source = content, source
         self._tag, self._dtypes = _TAGS[source.order].unpack_from, _DTYPES[source.order]
         self._position, self._end = 0, len(content)
+        self._heads: dict[bytes, Head] = {}
 
     def name(self) -> str:
         """Read the name of a variable from the first bytes after its tag."""
@@ -62,7 +64,7 @@ class Elements:
             return np.empty((0, 0))
         outer = self._position, self._end
         self._position, self._end = start, stop
-        head = self._head()
+        head = self._remembered_head()
         if head.kind not in _READERS:
             raise ValueError(f"an array has the unknown class {head.kind}")
         value = _READERS[head.kind](self, head)
@@ -94,6 +96,18 @@ class Elements:
         if stop - start < fewest_if_logical * dtype.itemsize:
             dtype = np.dtype("u1")  # MATLAB labels the bytes of a sparse logical as doubles.
         return np.frombuffer(self._content, dtype, (stop - start) // dtype.itemsize, start)
+
+    def _remembered_head(self) -> Head:
+        """Read a head. Those of cells and fields mostly repeat, and parsing is most of the cost."""
+        stop = self._position + _PLAIN_HEAD_BYTES
+        key = self._content[self._position : stop]
+        if key in self._heads and stop <= self._end:
+            self._position = stop
+            return self._heads[key]
+        head = self._head()
+        if self._position == stop:
+            self._heads[key] = head
+        return head
 
     def _head(self) -> Head:
         flags, mark = self._tag(self._content, self._next()[1])
