@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from mlcompat.core.console import printable
+
 _WIDEST_VALUE = 80
 _CLASS_NAMES = {"float64": "double", "float32": "single", "bool": "logical", "int64": "double"}
 
@@ -14,7 +16,7 @@ def property_list(title: str, properties: Mapping[str, Any]) -> str:
     """Lay out ``name: value`` lines under a title, with the names right-aligned."""
     width = max(map(len, map(str, properties)), default=0) + 4
     lines = [f"{name!s:>{width}}: {summarize(properties[name])}" for name in properties]
-    return "\n".join([title, *lines])
+    return printable("\n".join([title, *lines]))
 
 
 def summarize(value: Any) -> str:

@@ -212,6 +212,8 @@ def test_a_log_without_variables_is_bad_input(tmp_path, content, capsys):
 def test_printing_to_a_console_without_the_times_sign():
     code = """
 print(ml.sidebyside({"gr\\xf6sse": np.eye(2)}, {"gr\\xf6sse": np.eye(3)}))
+print(ml.Struct(X=np.eye(4)))
 """
     shown = run_python(code, PYTHONIOENCODING="cp1251")
     assert "MATLAB 2x2, Python 3x3" in shown and r"gr\xf6sse" in shown
+    assert "X: [4x4 double]" in shown
