@@ -24,7 +24,7 @@ from mlcompat.core.simd import (
     total,
     where_less,
 )
-from mlcompat.regression.products import add_dot_products, multiply
+from mlcompat.regression.products import add_weight_gradient, multiply
 from mlcompat.solvers.kernels import RUNNING, TRIAL, TRIAL_GRADIENT, advance
 
 ACTIVATIONS = ("none", "relu", "tanh", "sigmoid")
@@ -87,13 +87,16 @@ def _load_block(block: np.ndarray, units: np.ndarray) -> int:
 def _forward(
     layers: np.ndarray, parameters: np.ndarray, units: np.ndarray, width: int, is_begun: bool
 ) -> None:
-    """Fill in the units. If ``is_begun``, the first layer adds to the sums that it holds."""
+    """Fill in the units. If ``is_begun``, the first layer's slopes hold sums to start from."""
     for layer in range(len(layers)):
         outputs, target = layers[layer, OUTPUTS], layers[layer, TARGET]
         source = layers[layer, SOURCE], layers[layer, INPUTS] + 1
         place = layers[layer, WEIGHTS], np.int64(1), outputs
-        is_added = is_begun and layer == 0
-        multiply(parameters, place, units, source, units, (target, outputs), width, is_added)
+        multiply(parameters, place, units, source, (target, outputs), width)
+        for unit in range(target, target + outputs if is_begun and layer == 0 else 0):
+            for column in range(0, width, WIDE):
+                begun = load(units, (len(units) // 2 + unit, column), WIDE)
+                store(units, (unit, column), load(units, (unit, column), WIDE) + begun)
         kind = layers[layer, ACTIVATION]
         for unit in range(target, target + outputs if kind else 0):
             for column in range(0, width, WIDE):
@@ -109,13 +112,11 @@ def _backward(
         inputs, source = layers[layer, INPUTS], layers[layer, SOURCE]
         offset = layers[layer, WEIGHTS]
         slopes = half + layers[layer, TARGET], layers[layer, OUTPUTS]
-        add_dot_products(units, (source, inputs + 1), units, slopes, width, gradient, offset)
+        add_weight_gradient(units, (source, inputs + 1), slopes, width, gradient, offset)
         if layer == 0:
             break
         place = offset, slopes[1], np.int64(1)
-        multiply(
-            parameters, place, units, slopes, units, (half + source, inputs), width, np.bool_(False)
-        )
+        multiply(parameters, place, units, slopes, (half + source, inputs), width)
         kind = layers[layer - 1, ACTIVATION]
         for unit in range(source, source + inputs):
             for column in range(0, width, WIDE):
@@ -180,13 +181,13 @@ def loss_and_gradient(
         gradient[k] = penalties[k] * parameters[k]
         value += 0.5 * gradient[k] * parameters[k]
     outputs, target = layers[-1, OUTPUTS], layers[-1, TARGET]
-    losses, hidden = splat(0.0, WIDE), layers[0, TARGET]
+    losses, first_slopes = splat(0.0, WIDE), len(units) // 2 + layers[0, TARGET]
     for start in range(0, len(X), BLOCK):
         width = _load_block(X[start : start + BLOCK], units)
         for unit in range(carried.shape[1]):
             for row in range(width):
                 is_padding = start + row >= len(X)
-                units[hidden + unit, row] = 0 if is_padding else carried[start + row, unit]
+                units[first_slopes + unit, row] = 0 if is_padding else carried[start + row, unit]
         _forward(layers, parameters, units, width, carried.shape[1] > 0)
         for output in range(outputs):
             for column in range(0, width, WIDE):
@@ -205,7 +206,7 @@ def loss_and_gradient(
         _backward(layers, parameters, units, width, gradient)
         for unit in range(carried.shape[1]):
             for row in range(start, min(start + BLOCK, len(X))):
-                carried[row, unit] = units[len(units) // 2 + hidden + unit, row - start]
+                carried[row, unit] = units[first_slopes + unit, row - start]
     return value + total(losses)
 
 

@@ -9,14 +9,14 @@ from mlcompat.core.errors import DataError, require_memory
 from mlcompat.core.jit import kernel_input
 from mlcompat.core.pool import cut, run_blocks, sum_blocks
 from mlcompat.core.simd import WIDE
-from mlcompat.regression import kernels, products
+from mlcompat.regression import kernels
+from mlcompat.regression.wide import WideInputs
 from mlcompat.solvers.quasi_newton import QuasiNewton
 
 _WORK_PER_UNIT = 8  # Beside one multiply-add per parameter and pass.
 _WORK_PER_BURST = 2e8
 # With so many inputs a block of rows outgrows the cache, so vectors run over inputs instead.
 _FEWEST_WIDE_INPUTS = 1024
-_ROWS_PER_WIDE_BLOCK = 16
 
 
 class Network:
@@ -59,35 +59,6 @@ class Network:
         return out
 
 
-class _WideInputs:
-    """The first layer's weights for the leading ``count`` inputs, in two products with X."""
-
-    def __init__(self, X: np.ndarray, count: int, units: int, penalties: np.ndarray) -> None:
-        self._X, self._shape, self.size = kernel_input(X), (count, units), count * units
-        self._penalties = penalties if len(penalties) else kernel_input(np.zeros(self.size))
-
-    def fill_sums(self, parameters: np.ndarray, sums: np.ndarray) -> None:
-        weights = parameters[: self.size].reshape(self._shape).T.copy()
-        sums[:] = 0
-        run_blocks(
-            lambda rows: products.wide_sums(self._X[rows], weights, sums[rows].ravel()),
-            cut(len(sums), self.size, _ROWS_PER_WIDE_BLOCK),
-        )
-
-    def fill_gradient(
-        self, parameters: np.ndarray, slopes: np.ndarray, gradient: np.ndarray
-    ) -> float:
-        """Fill in the gradient for these weights, and give their penalty."""
-        arrays = parameters, self._penalties, gradient
-        weights, penalties, out = (each[: self.size].reshape(self._shape) for each in arrays)
-
-        def block(inputs: slice) -> float:
-            shared = self._X, slopes.ravel(), inputs.start
-            return products.wide_gradient(*shared, weights[inputs], penalties[inputs], out[inputs])
-
-        return sum_blocks(block, cut(len(weights), slopes.size, WIDE))
-
-
 class NetworkObjective:
     """A network's loss on weighted rows, plus half of ``penalties`` times its squared parameters.
 
@@ -109,7 +80,7 @@ class NetworkObjective:
         self._carried = np.empty((len(X), units))
         if units:
             count = X.shape[1] // WIDE * WIDE
-            self._wide = _WideInputs(X, count, units, penalties)
+            self._wide = WideInputs(X, count, units, penalties)
             network, X = network.without_inputs(count), X[:, count:]
             penalties = penalties[self._wide.size :]
         self._shape = network.layers, kernel_input(quantiles)
