@@ -29,7 +29,7 @@ class Change(NamedTuple):
         return not self.after <= self.before + _DIVERGED * max(abs(self.before), 1)
 
 
-def solve_with_care(problem: Problem, parameters: Parameters) -> Fit:
+def solve_and_check(problem: Problem, parameters: Parameters) -> Fit:
     """Solve, and do a tuned fit again at a lower rate if it overshot."""
     if not is_stochastic(parameters):
         return solve(problem, parameters)
@@ -74,9 +74,11 @@ def _predicts_worse(problem: Problem, parameters: Parameters, fit: Fit) -> bool:
 
 def _needs_lower_rate(problem: Problem, parameters: Parameters, fit: Fit) -> bool:
     change = _change(problem, parameters, fit)
-    if change.after > change.before:
+    if change.after > change.before + abs(change.before):
         return True
-    return _predicts_worse(problem, parameters, fit) and has_signal(problem, parameters)
+    # Short of doubling the objective, a fit to noise may end worse by mere chance.
+    is_worse = change.after > change.before or _predicts_worse(problem, parameters, fit)
+    return is_worse and has_signal(problem, parameters)
 
 
 def _at_lower_rate(problem: Problem, parameters: Parameters, fit: Fit, origin: Position) -> Fit:

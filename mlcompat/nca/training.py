@@ -10,7 +10,7 @@ from mlcompat.core.repairs import repairs_are_on
 from mlcompat.core.rules import integer
 from mlcompat.data.arrays import flatten, require_length
 from mlcompat.nca.objective import Problem
-from mlcompat.nca.overshoot import solve_with_care
+from mlcompat.nca.overshoot import solve_and_check
 from mlcompat.nca.rescaling import Trained, in_natural_units
 from mlcompat.nca.solving import Fit, Parameters, is_stochastic, skip_solve
 from mlcompat.stats.quantiles import quantile
@@ -70,7 +70,7 @@ def skip_training(problem: Problem, parameters: Parameters) -> None:
 
 
 def _fit_parts(problem: Problem, parameters: Parameters) -> list[Fit]:
-    return [solve_with_care(part, parameters) for part in _draw_parts(problem, parameters)]
+    return [solve_and_check(part, parameters) for part in _draw_parts(problem, parameters)]
 
 
 def _draw_parts(problem: Problem, parameters: Parameters) -> list[Problem]:

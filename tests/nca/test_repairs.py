@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import mlcompat as ml
+from tests.porting import frozen
 
 SOURCE = np.random.default_rng(1)
 X = SOURCE.normal(size=(150, 5))
@@ -106,6 +107,12 @@ def test_noise_is_left_to_collapse(solver, seed):
         model.selectFeatures()
 
 
+def test_a_chance_rise_on_noise_is_no_overshoot():
+    with warnings.catch_warnings(action="error"):
+        for _ in range(12):
+            ml.fsrnca(X, 30 * ml.randn(150, 1), Solver="sgd")
+
+
 def test_a_sound_fit_to_a_small_response_is_left_alone():
     with warnings.catch_warnings(action="error"):
         assert_finds_features(ml.fsrnca(X, 5e-4 * y, Lambda=5e-6))
@@ -126,3 +133,9 @@ def test_a_tuned_fit_that_ends_above_its_start():
     model, as_in_matlab = repaired(lambda: ml.fsrnca(X, y, **options), "lower rate")
     assert model.FitInfo.Objective[-1] < model.FitInfo.Objective[0]
     assert as_in_matlab.FitInfo.Objective[-1] > as_in_matlab.FitInfo.Objective[0]
+
+
+def test_models_stored_in_format_1_keep_a_given_lambda():
+    stored = ml.load(frozen.OBJECTS, "nca", "nca_column")
+    assert stored.nca.refit().Lambda == 0.01
+    assert "Lambda" not in stored.nca_column.refit().ModelParameters.GivenOptions
