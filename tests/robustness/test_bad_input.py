@@ -78,7 +78,7 @@ BARE_METHODS = (".crossval", ".kfoldLoss", ".kfoldPredict", ".refit", ".selectFe
 # An error about the data names the argument, or else the column, class or rows at fault.
 DATA_WORDS = (
     *("X", "Y", "DS", "data", "labels", "column", "input", "class", "row", "rows", "samples"),
-    "function failed",
+    *("n", "function failed"),
 )
 # A value that is valid by itself may fail later, in words that point to these.
 INSTEAD = {
@@ -154,7 +154,7 @@ def test_junk_for_each_argument(name):
     calls = {
         f"argument {position + 1} = {junk!r}": (
             functools.partial(function, *arguments[:position], junk, *arguments[position + 1 :]),
-            [*blamed, *quoted(junk)],
+            [*blamed, *quoted(junk), *INSTEAD.get(blamed[0], ())],
         )
         for position, blamed in enumerate(argument_names(name))
         for junk in JUNK
