@@ -52,7 +52,7 @@ test = _as_function("test", "len(x[ml.test(ml.cvpartition(20, KFold=4), 1)]) == 
 repartition = _as_function(
     "repartition", "ml.repartition(ml.cvpartition(len(x))).NumTestSets == 10"
 )
-summary = _as_function("summary", "ml.summary(ml.cvpartition(x > 0.5, KFold=2)).SetSize[0] == 20")
+summary = _as_function("summary", "len(ml.summary(ml.cvpartition(x > 0.5, KFold=2))) == 10")
 _crossval_model = _as_function("crossval", "")
 
 

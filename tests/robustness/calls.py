@@ -83,6 +83,7 @@ CALLS = {
     "grp2idx": lambda X, y: (y,),
     "confusionmat": lambda X, y: (y, y),
     "rng": lambda X, y: (1, "twister"),
+    "repairs": lambda X, y: ("on",),
     **dict.fromkeys(("rand", "randn"), lambda X, y: (2, 3)),
     "randi": lambda X, y: (5, 2, 3),
     "randperm": lambda X, y: (5, 2),
