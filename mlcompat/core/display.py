@@ -39,7 +39,7 @@ def summarize(value: Any) -> str:
         return f"[{_size(value.shape)} table]"
     if hasattr(value, "categories"):
         return f"[{len(value)}×1 categorical]"
-    if callable(value):
+    if callable(value) and not hasattr(value, "__array__"):
         return f"@{getattr(value, '__name__', type(value).__name__)}"
     return f"[1×1 {type(value).__name__}]"
 

@@ -80,7 +80,9 @@ def restore(record: Mapping[str, Any]) -> Any:
         return table.set_axis(fields["VariableNames"], axis=1).rename_axis(fields["RowLabel"])
     if (kind := STORED_CLASSES.get(name)) is None:
         raise ValueError("mlcompat has no such class")
-    if mismatch := set(fields) ^ _field_names(kind):
+    names = _field_names(kind)
+    # A field that was added after the file was saved has a default in its class.
+    if mismatch := (set(fields) ^ names) - {name for name in names if hasattr(kind, name)}:
         raise ValueError(f"the fields {sorted(mismatch)} are missing or unknown")
     return kind.from_fields(fields)
 

@@ -12,6 +12,7 @@ from mlcompat.core.errors import OptionError
 from mlcompat.core.objects import Struct
 from mlcompat.core.options import outputs
 from mlcompat.core.rules import COUNT, FLAG, choice, instance, integer
+from mlcompat.core.unpacking import warn_of_forgotten_nargout
 from mlcompat.data.labels import codes_among, has_label, read_labels
 from mlcompat.selection.catalogue import (
     CATALOGUE,
@@ -79,6 +80,7 @@ def classifierTrain(
     if input_names(DS) == samples.names:
         cPrm.inputName = list(samples.names)
     if nargout == 1 and not FLAG.check("showPlot", showPlot):
+        warn_of_forgotten_nargout(4)
         return cPrm
     return outputs(nargout, cPrm, *classifierEval(classifier, DS, cPrm, showPlot, nargout=4)[1:])
 

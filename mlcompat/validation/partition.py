@@ -21,7 +21,7 @@ from mlcompat.core.rules import (
     list_of,
 )
 from mlcompat.data.arrays import as_array, is_table, require_length
-from mlcompat.data.labels import MISSING, group, read_labels
+from mlcompat.data.labels import MISSING, Groups, group, level_names, read_labels
 from mlcompat.validation.folds import LEFT_OUT, custom_folds, draw_folds
 from mlcompat.validation.summary import share_table
 
@@ -79,6 +79,7 @@ class cvpartition(MatlabObject):
     IsStratified: bool
     folds: np.ndarray  # Each row's test set; 0 if it only trains, LEFT_OUT if it does neither.
     groups: np.ndarray | None  # The codes of the labels or grouping variables.
+    labels: np.ndarray | None = None  # What each code stands for; older files lack it.
     amount: float  # The value of KFold or Holdout.
 
     @matlab_call()
@@ -186,7 +187,7 @@ class cvpartition(MatlabObject):
         """
         if self.IsCustom:
             raise OptionError("A custom partition cannot be drawn again.")
-        recipe = self._properties("Type", "amount", "groups", "IsGrouped", "IsStratified")
+        recipe = self._properties("Type", "amount", "groups", "labels", "IsGrouped", "IsStratified")
         return self.from_fields(_drawn(len(self.folds), **recipe))
 
     def summary(self) -> "pd.DataFrame":
@@ -206,7 +207,9 @@ class cvpartition(MatlabObject):
         """
         if self.groups is None or not (self.IsStratified or self.IsGrouped):
             raise OptionError("summary needs a cvpartition that is stratified or grouped.")
-        labels = np.array([f"#{code + 1}" for code in range(self.groups.max() + 1)])
+        labels = self.labels
+        if labels is None:
+            labels = np.array([f"#{code + 1}" for code in range(self.groups.max() + 1)])
         sets = ((name, self.groups[rows]) for name, rows in self._sets())
         return share_table(sets, labels, self.IsGrouped)
 
@@ -235,8 +238,8 @@ class cvpartition(MatlabObject):
 def _recipe(n: Any, kind: str, options: PartitionOptions) -> dict[str, Any]:
     """Check a request for a random partition, and give the arguments of `_drawn`."""
     has_labels = as_array(n, "n").size != 1
-    groups = group(read_labels(n, "The labels n"), by_appearance=True).codes if has_labels else None
-    rows = COUNT.check("n", n) if groups is None else len(groups)
+    groups = group(read_labels(n, "The labels n"), by_appearance=True) if has_labels else None
+    rows = COUNT.check("n", n) if groups is None else len(groups.codes)
     require_memory(32 * rows, f"A partition of {rows} rows")
     if options["Stratify"] and not has_labels:
         raise OptionError("Stratify needs class labels in place of the row count n.")
@@ -250,13 +253,14 @@ def _recipe(n: Any, kind: str, options: PartitionOptions) -> dict[str, Any]:
         "rows": rows,
         "Type": kind,
         "amount": options["Holdout"] or options["KFold"] or 10,
-        "groups": groups,
+        "groups": None if groups is None else groups.codes,
+        "labels": None if groups is None else groups.levels,
         "IsGrouped": is_grouped,
         "IsStratified": is_stratified,
     }
 
 
-def _joint_groups(variables: Any, rows: int) -> np.ndarray:
+def _joint_groups(variables: Any, rows: int) -> Groups:
     """Number the combinations of one or several grouping variables."""
     if is_table(variables):
         variables = [values for _, values in variables.items()]
@@ -264,13 +268,24 @@ def _joint_groups(variables: Any, rows: int) -> np.ndarray:
         variables = list(variables.T)
     elif not isinstance(variables, list | tuple) or np.ndim(variables[0]) == 0:
         variables = [variables]
-    codes = [group(read_labels(each, "GroupingVariables")).codes for each in variables]
+    parts = [group(read_labels(each, "GroupingVariables")) for each in variables]
+    codes = [part.codes for part in parts]
     for each in codes:
         require_length(each, rows, "GroupingVariables", per="row")
-    joint = np.unique(codes, axis=1, return_inverse=True)[1].ravel()
-    return group(np.where(np.min(codes, axis=0) == MISSING, np.nan, joint)).codes
+    if len(parts) == 1:
+        return parts[0]
+    combinations, joint = np.unique(codes, axis=1, return_inverse=True)
+    numbers, used = group(np.where(np.min(codes, axis=0) == MISSING, np.nan, joint.ravel()))
+    chosen = zip(parts, combinations[:, used.astype(int)], strict=True)
+    names = zip(*(level_names(part.levels[each]) for part, each in chosen), strict=True)
+    return Groups(numbers, np.array([", ".join(each) for each in names]))
 
 
-def _drawn(rows: int, **recipe: Any) -> dict[str, Any]:
+def _drawn(rows: int, labels: np.ndarray | None, **recipe: Any) -> dict[str, Any]:
     folds = draw_folds(rows, **recipe)
-    return recipe | {"folds": folds, "NumTestSets": int(folds.max()), "IsCustom": False}
+    return recipe | {
+        "labels": labels,
+        "folds": folds,
+        "NumTestSets": int(folds.max()),
+        "IsCustom": False,
+    }

@@ -58,6 +58,8 @@ def warnings_of(source, in_function):
         "fitted, crossing = ml.predict(line, [2, 9])",
         "fitted, crossing = ml.kfoldPredict(folds)",
         "classes, scores = ml.qcEval(DS, ml.qcTrain(DS))",
+        "cPrm, scores = ml.qcTrain(DS)",
+        "train, test = ml.prData('iris')",
         "rate, classes = ml.perfLoo(DS, 'qc')",
     ],
 )

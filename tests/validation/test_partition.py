@@ -116,9 +116,20 @@ def test_the_summary_counts_classes_in_each_set():
     labels = np.array(["y"] * 6 + [""] + ["x"] * 3)
     table = ml.summary(ml.cvpartition(labels, KFold=3))
     assert table.Set[::2].tolist() == ["all", *(s + k for k in "123" for s in ("train", "test"))]
+    assert table.StratificationLabel.tolist() == ["y", "x"] * 7
     assert table.SetSize[::2].tolist() == [9, 6, 3, 6, 3, 6, 3]
     assert table.StratificationCount.tolist() == [6, 3] + [4, 2, 2, 1] * 3
     assert table.PercentInSet.tolist() == pytest.approx([200 / 3, 100 / 3] * 7)
+
+
+def test_the_summary_names_joint_groups_after_saving(tmp_path):
+    partition = ml.cvpartition(4, KFold=2, GroupingVariables=[[0, 0, 1, np.nan], list("abab")])
+    ml.save(tmp_path / "c.mat", c=partition.repartition())
+    assert ml.load(tmp_path / "c.mat").c.summary().GroupLabel[:3].tolist() == [
+        "0, a",
+        "0, b",
+        "1, a",
+    ]
 
 
 def test_the_summary_lists_a_group_only_where_it_is():

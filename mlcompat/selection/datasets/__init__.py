@@ -12,6 +12,7 @@ import numpy as np
 
 from mlcompat.core.objects import Struct
 from mlcompat.core.rules import FLAG, choice, integer
+from mlcompat.core.unpacking import warn_of_forgotten_nargout
 from mlcompat.selection.datasets.generated import GENERATORS
 from mlcompat.selection.design import read_samples
 from mlcompat.selection.performance import show_samples
@@ -53,6 +54,7 @@ def prData(dataName: str, showPlot: bool = False, *, nargout: int = 1) -> Any:
     if FLAG.check("showPlot", showPlot):
         show_samples(DS, read_samples(DS), None)
     if count == 1:
+        warn_of_forgotten_nargout(2)
         return Struct(dataName=name, **DS)
     order = np.argsort(DS.output, kind="stable")
     halves = order[1::2], order[::2]
