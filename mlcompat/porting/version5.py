@@ -131,10 +131,18 @@ class Elements:
         values.imag = self._numbers()
         return values
 
-    def _numeric(self, head: Head) -> np.ndarray:
+    def _numeric(self, head: Head) -> Any:
+        if head.flags & layout.LOGICAL and self._holds_several():
+            return self._sparse(head)  # Octave gives a sparse logical the class uint8.
         was_int64 = head.mark == layout.WAS_INT64 and self._source.is_ours
         dtype = "i8" if was_int64 else layout.CLASS_DTYPES[head.kind]
         return self._values(head, dtype, 0).reshape(head.shape, order="F")
+
+    def _holds_several(self) -> bool:
+        first = self._position
+        self._next()
+        second, self._position = self._position, first
+        return second < self._end
 
     def _sparse(self, head: Head) -> Any:
         rows, starts = self._numbers(), self._numbers()[: head.shape[1] + 1]
@@ -147,11 +155,13 @@ class Elements:
         content, count = self._content[start:stop], math.prod(head.shape)
         if not (content and count):
             return np.empty(0, str)
+        if code == layout.UTF8 and len(content) == count != head.shape[1]:
+            return char_rows(np.frombuffer(content, "u1").reshape(head.shape, order="F"), "utf-8")
         text = _decoded(content, code, self._source.order)
         if count == head.shape[1]:
             return np.array([text])
-        # Writers count a char matrix in UTF-16 code units, in characters, or in UTF-8 bytes.
-        for encoding, unit in (("utf-16-le", "<u2"), ("utf-32-le", "<u4"), ("utf-8", "u1")):
+        # Writers count a char matrix in UTF-8 bytes as above, UTF-16 code units or characters.
+        for encoding, unit in (("utf-16-le", "<u2"), ("utf-32-le", "<u4")):
             units = np.frombuffer(text.encode(encoding, "surrogatepass"), unit)
             if len(units) == count:
                 return char_rows(units.reshape(head.shape, order="F"), encoding)

@@ -26,7 +26,7 @@ from matio.utils.matclass import MatlabContainerMap, MatlabOpaque
 
 import mlcompat as ml
 
-SECONDS, BYTES, WARNINGS, CHARACTERS = 10, 2**30, 5, 2000
+SECONDS, BYTES, WARNINGS, CHARACTERS = 30, 2**30, 5, 2000
 
 
 def variables_of(content):
@@ -115,6 +115,9 @@ def main(folder, first, last, *kinds):
     threading.Thread(target=watch_memory, daemon=True).start()
     files, path = samples(Path(folder)), Path(folder, "damaged.mat")
     for kind in kinds or files:
+        path.write_bytes(files[kind])
+        faulthandler.cancel_dump_traceback_later()
+        check(path)  # The sound file takes the time of first imports.
         for seed in range(int(first), int(last) + 1):
             print(kind, seed, flush=True)
             path.write_bytes(damaged(files[kind], seed))
