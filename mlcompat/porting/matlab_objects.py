@@ -6,9 +6,6 @@ catch. Its classes are extended here so that a failure is raised, or kept in the
 
 import functools
 import math
-import mmap
-import re
-import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +17,7 @@ from matio.utils.matconvert import MAT_TO_PY
 from matio.v7.matreader7 import MatRead7
 
 from mlcompat.core.errors import require_memory
+from mlcompat.porting.hdf5_checks import has_sound_field_names
 from mlcompat.porting.layout import Instance
 from mlcompat.porting.version5 import char_rows, sparse_matrix
 
@@ -116,7 +114,7 @@ class Hdf5Arrays(MatRead7):
     def __init__(self, file: h5py.File, find_object: Callable[[Any, str, str], Any]) -> None:
         super().__init__(file, self)
         self._find_object = find_object
-        self._has_sound_heaps = functools.cache(lambda: _has_sound_heaps(file.filename))
+        self._has_sound_names = functools.cache(lambda: has_sound_field_names(file.filename))
 
     def variable(self, name: str) -> Any:
         return self.read_h5_data(self.h5stream[name])
@@ -134,7 +132,7 @@ class Hdf5Arrays(MatRead7):
         return np.empty((0, 0)) if isinstance(value, MatlabCanonicalEmpty) else value
 
     def _checked(self, node: Any) -> Any:
-        if "MATLAB_fields" in node.attrs and not self._has_sound_heaps():
+        if "MATLAB_fields" in node.attrs and not self._has_sound_names():
             raise ValueError("the file's field names are damaged")
         if isinstance(node, h5py.Dataset):
             require_memory(node.nbytes, "The array")
@@ -154,21 +152,3 @@ class Hdf5Arrays(MatRead7):
 
     def read_object(self, node: Any, class_name: str) -> Instance:
         return Instance(class_name, self.read_struct(node))
-
-
-def _has_sound_heaps(path: str) -> bool:
-    """Check the global heaps, which hold field names. HDF5 loops forever on an entry of no length.
-
-    The layout is that of the HDF5 File Format Specification, "Global Heap".
-    """
-    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        for start in [heap.start() for heap in re.finditer(b"GCOL\x01", content)]:
-            end = start + int.from_bytes(content[start + 8 : start + 16], "little")
-            position = start + 16
-            while position + 16 <= end <= len(content):
-                number, size = struct.unpack_from("<H6xQ", content, position)
-                step = 16 + size + -size % 8 if number else size
-                if not 0 < step <= end - position:
-                    return False
-                position += step
-    return True

@@ -102,6 +102,16 @@ def check(path):
             value.toarray()  # This is where bad indices would crash.
 
 
+def peak_memory():
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset
+    if sys.platform == "linux":  # Here getrusage would count the parent's peak too.
+        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
 def watch_memory():
     process = psutil.Process()
     while process.memory_info().rss < BYTES:
@@ -123,6 +133,7 @@ def main(folder, first, last, *kinds):
             path.write_bytes(damaged(files[kind], seed))
             faulthandler.dump_traceback_later(SECONDS, exit=True)
             check(path)
+            assert peak_memory() < BYTES  # The watcher cannot run while compiled code does.
     print("done")
 
 

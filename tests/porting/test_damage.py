@@ -51,11 +51,16 @@ def test_zeros_in_place_of_an_element(path):
         assert isinstance(ml.load(path).x, ml.Undecoded)
 
 
-def test_damaged_field_names_in_version_7_3_do_not_hang(path):
+@pytest.mark.parametrize("part", ["heap", "length"])
+def test_damaged_field_names_in_version_7_3(part, path):
     matio.save_to_mat(str(path), {"s": {"field": np.eye(2)}, "x": np.eye(2)}, "v7.3")
     content = bytearray(path.read_bytes())
-    entries = content.index(b"GCOL") + 16
-    content[entries : entries + 64] = bytes(64)
+    if part == "heap":
+        entries = content.index(b"GCOL") + 16
+        content[entries : entries + 64] = bytes(64)
+    else:
+        length = content.index(b"\5\0\0\0", content.index(b"MATLAB_fields"))
+        content[length + 3] = 0x10
     path.write_bytes(content)
     with pytest.warns(UserWarning, match="Could not decode s: .*field names are damaged"):
         assert ml.load(path).x.shape == (2, 2)

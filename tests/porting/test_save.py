@@ -13,6 +13,7 @@ import scipy.sparse
 
 import mlcompat as ml
 from tests.porting import stored
+from tests.porting.fuzz import uncompressed
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* get no prediction", "ignore:At the tuned")
 
@@ -132,7 +133,7 @@ def test_long_doubles_are_stored_as_any_platform_reads_them(path):
     ml.save(path, x=values, S=scipy.sparse.coo_array([values]), T=pd.DataFrame({"x": values}))
     d = ml.load(path)
     assert d.x.tolist() == d.T.x.tolist() == d.S.data.tolist() == [0.5, 3]
-    assert "float64" in scipy.io.loadmat(path, simplify_cells=True)["T"]["mlcompat_types"]
+    assert b'["float64",2]' in uncompressed(path.read_bytes())
     if np.finfo(np.longdouble).eps < np.finfo(float).eps:
         with pytest.warns(UserWarning, match="x is rounded to double"):
             ml.save(path, x=values / 7)
