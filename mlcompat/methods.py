@@ -39,6 +39,8 @@ def _as_function(method: str, example: str) -> Callable[..., Any]:
 
 predict = _as_function("predict", "len(ml.predict(ml.fsrnca(x, x), x)) == 20")
 loss = _as_function("loss", "ml.loss(ml.fsrnca(x, x), x, x) < 0.1")
+resubPredict = _as_function("resubPredict", "len(ml.resubPredict(ml.fitrnet(x, x))) == 20")
+resubLoss = _as_function("resubLoss", "ml.resubLoss(ml.fitrnet(x, x)) < 0.01")
 refit = _as_function("refit", "ml.refit(ml.fsrnca(x, x), Lambda=0.5).Lambda == 0.5")
 selectFeatures = _as_function("selectFeatures", "len(ml.selectFeatures(ml.fsrnca(x, x))) == 1")
 compact = _as_function("compact", "not hasattr(ml.compact(ml.fitrqnet(x, x)), 'X')")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mlcompat.solvers import logs
+from mlcompat.solvers import kernels, logs
 
 COLUMNS = (
     *("Iteration", "TrainingLoss", "Gradient", "Step", "Time"),
@@ -21,12 +21,18 @@ _ROWS_PER_HEADER = 10
 
 
 class Monitor:
-    """``validate`` gives the validation loss of some parameters."""
+    """``validate`` gives the validation loss of some parameters.
+
+    ``loss_unit`` converts the solver's objective to the user's units.
+    """
 
     def __init__(
-        self, options: Mapping[str, Any], validate: Callable[[np.ndarray], float] | None
+        self,
+        options: Mapping[str, Any],
+        validate: Callable[[np.ndarray], float] | None,
+        loss_unit: float,
     ) -> None:
-        self.options, self.validate = options, validate
+        self.options, self.validate, self.loss_unit = options, validate, loss_unit
         self.keeps_history = bool(options["StoreHistory"] or options["Verbose"])
         self.rows: list[tuple[Any, ...]] = []
         self.validation_loss, self.best_loss, self.checks = math.nan, math.inf, 0
@@ -61,14 +67,23 @@ class Monitor:
         if self.options["Verbose"] and self.rows:
             print(logs.rule(_TITLES[0]))
         last = self._row(state, time.perf_counter() - self.began)
-        reason = "Validation patience reached." if self.is_out_of_patience else None
         return dict(zip(("Iterations", *COLUMNS[1:]), last, strict=True)) | {
-            "ConvergenceCriterion": reason or logs.exit_reason(state),
+            "ConvergenceCriterion": self._criterion(state),
             "History": np.reshape(self.rows, (-1, len(COLUMNS))),
         }
 
+    def _criterion(self, state: Any) -> str:
+        if self.is_out_of_patience:
+            return "Validation patience reached."
+        if state["status"] == kernels.SMALL_GRADIENT:
+            return "Relative gradient tolerance reached."
+        return logs.exit_reason(state)
+
     def _row(self, state: Any, seconds: float) -> tuple[Any, ...]:
-        own = (state[name].item() for name in ("iteration", "value", "gradient_norm", "step_norm"))
+        iteration, value, *norms = state[
+            ["iteration", "value", "gradient_norm", "step_norm"]
+        ].item()
+        own = iteration, value * self.loss_unit, *norms
         return *own, seconds, self.validation_loss, self.checks if self.validate else math.nan
 
     def _print_last_row(self) -> None:

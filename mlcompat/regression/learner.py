@@ -17,13 +17,12 @@ from mlcompat.regression.partitioned import (
     RegressionPartitionedQuantileModel,
 )
 from mlcompat.regression.predictors import Regressor, oriented
+from mlcompat.regression.repair import Rows
 from mlcompat.stats.quantiles import weighted_quantiles
 from mlcompat.validation.splits import CrossvalOptions, partition_for, requested_split
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 _NOT_PARAMETERS = {*declared(DataOptions), *declared(CrossvalOptions), "CrossVal"} - {"Standardize"}
 
@@ -53,6 +52,7 @@ class RegressionLearner(Regressor, HoldsData):
 
     _compact: ClassVar[type[Regressor]]
     _name: ClassVar[str]
+    _options: ClassVar[type]
     ModelParameters: Struct
     report: Struct  # What the solver reported.
 
@@ -71,6 +71,7 @@ class RegressionLearner(Regressor, HoldsData):
     def _from_call(cls, data: Dataset, options: Mapping[str, Any]) -> Any:
         parameters = {name: options[name] for name in options if name not in _NOT_PARAMETERS}
         parameters["Quantiles"] = np.ravel(options.get("Quantiles", []))
+        parameters["GivenOptions"] = sorted(parameters.keys() & options["GivenOptions"])
         if requested_split(options) or options["CrossVal"]:
             return cls._cross_validated(data, parameters, options)
         return cls._fit(data, parameters, cls._draw(data, parameters))
@@ -78,8 +79,9 @@ class RegressionLearner(Regressor, HoldsData):
     @classmethod
     def _fit(cls, data: Dataset, parameters: Mapping[str, Any], drawn: Any) -> Self:
         encoding = Encoding.of(data)
-        encoding.require_values(matrix := encoding.encode(data.X))
-        matrix, y, weights = complete_rows(matrix, data.y, data.weights, "X")
+        encoding.require_values(all_rows := encoding.encode(data.X))
+        matrix, y, weights = complete_rows(all_rows, data.y, data.weights, "X")
+        encoding.warn_incomplete(all_rows, "they take no part in the fit")
         if parameters["Standardize"]:
             encoding = encoding.standardized(matrix, weights)
         quantiles = parameters["Quantiles"]
@@ -140,7 +142,16 @@ class RegressionLearner(Regressor, HoldsData):
         >>> ml.fitrqlinear(x, 2 * x).crossval(Holdout=0.25).KFold
         1
         """
-        return self._cross_validated(self.data, self.ModelParameters, options)
+        parameters = {"GivenOptions": self._changed_options(), **self.ModelParameters}
+        return self._cross_validated(self.data, parameters, options)
+
+    def _changed_options(self) -> list[str]:
+        """Stand in for GivenOptions, which a model from a file of format 1 lacks."""
+        return [
+            name
+            for name, option in declared(self._options).items()
+            if np.isscalar(value := self.ModelParameters.get(name)) and value != option.default
+        ]
 
     def _plot_bands(self, predictor: int | str, ax: "Axes | None") -> "Axes":
         predictions = self._predictions(self.data.X, {"PredictionForMissingValue": "omitted"})

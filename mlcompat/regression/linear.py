@@ -5,20 +5,21 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from mlcompat.core.errors import OptionError, warn
+from mlcompat.core.errors import OptionError
 from mlcompat.core.objects import Struct
 from mlcompat.core.options import matlab_call
-from mlcompat.core.progress import progress
+from mlcompat.core.repairs import repairs_are_on
 from mlcompat.core.rules import choice
 from mlcompat.data.arrays import Data, require_length
 from mlcompat.data.encoding import Encoding
-from mlcompat.regression.learner import RegressionLearner, Rows, read_training_data
-from mlcompat.regression.network import Network, NetworkObjective
+from mlcompat.regression.learner import RegressionLearner, read_training_data
+from mlcompat.regression.linear_training import LinearProblem, repaired
 from mlcompat.regression.options import REFUSED, LinearOptions
 from mlcompat.regression.predictors import QuantileRegressor
+from mlcompat.regression.repair import Rows
+from mlcompat.regression.resubstitution import QuantileResubstitution
 from mlcompat.solvers import logs
-from mlcompat.solvers.quasi_newton import QuasiNewton, Settings
-from mlcompat.stats.quantiles import weighted_quantiles
+from mlcompat.solvers.quasi_newton import Settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,11 +47,14 @@ class CompactRegressionQuantileLinear(QuantileRegressor):
         return super()._displayed() | own | {"Beta": self.Beta.reshape(-1, len(self.quantiles))}
 
 
-class RegressionQuantileLinear(CompactRegressionQuantileLinear, RegressionLearner):
+class RegressionQuantileLinear(
+    CompactRegressionQuantileLinear, RegressionLearner, QuantileResubstitution
+):
     """The result of `fitrqlinear`."""
 
     _compact = CompactRegressionQuantileLinear
     _name = "QuantileLinear"
+    _options = LinearOptions
 
     @property
     def FitInfo(self) -> Struct:
@@ -92,35 +96,31 @@ class RegressionQuantileLinear(CompactRegressionQuantileLinear, RegressionLearne
             iteration_limit=parameters["IterationLimit"],
             history=parameters["HessianHistorySize"] if name == "lbfgs" else None,
             gradient_tolerance=parameters["GradientTolerance"],
-            relative_gradient=False,
+            relative_to="none",
             relative_step_tolerance=parameters["BetaTolerance"],
         )
-        network = Network([width, 1], [], bias=parameters["FitBias"])
-        penalties = np.append(np.full(width, penalty), 0)
-        solvers = [QuasiNewton(start, settings) for start in _starts(rows, parameters).T]
-        for level, solver in zip(quantiles, solvers, strict=True):
-            objective = NetworkObjective(network, [level], rows, penalties)
-            _minimize(objective, solver, settings, level, parameters["Verbose"])
-        states = np.array([solver.state for solver in solvers])
+        problem = LinearProblem(rows, quantiles, parameters["FitBias"], settings)
+        fit = problem.solve(_starts(problem, parameters), penalty, parameters["Verbose"])
+        if repairs_are_on():
+            fit = repaired(problem, fit, parameters["GivenOptions"])
         return {
             "sizes": [width, len(quantiles)],
             "activations": [],
-            "parameters": np.column_stack([solver.point for solver in solvers]).ravel(),
-            "Lambda": penalty,
+            "parameters": fit.coefficients.ravel(),
+            "Lambda": fit.penalty,
             "Solver": name,
             "report": {
-                "Objective": states["value"].copy(),
-                "NumIterations": states["iteration"].copy(),
-                "GradientNorm": states["gradient_norm"].copy(),
-                "TerminationStatus": [logs.exit_reason(state) for state in states],
+                "Objective": fit.states["value"].copy(),
+                "NumIterations": fit.states["iteration"].copy(),
+                "GradientNorm": fit.states["gradient_norm"].copy(),
+                "TerminationStatus": [logs.exit_reason(state) for state in fit.states],
             },
         }
 
 
-def _starts(rows: Rows, parameters: Mapping[str, Any]) -> np.ndarray:
+def _starts(problem: LinearProblem, parameters: Mapping[str, Any]) -> np.ndarray:
     """Give a column per quantile: Beta, then the bias."""
-    (X, y, weights), quantiles = rows, parameters["Quantiles"]
-    starts = np.zeros((X.shape[1] + 1, len(quantiles)))
+    starts = problem.constants()
     beta, bias = parameters["Beta"], parameters["Bias"]
     if beta is not None:
         if beta.squeeze().shape != starts[:-1].squeeze().shape:
@@ -133,41 +133,16 @@ def _starts(rows: Rows, parameters: Mapping[str, Any]) -> np.ndarray:
         if not parameters["FitBias"] and any(bias):
             raise OptionError("With FitBias off the bias is 0, so Bias cannot be given.")
         if len(bias) > 1:
-            require_length(bias, len(quantiles), "Bias", per="quantile")
+            require_length(bias, len(problem.quantiles), "Bias", per="quantile")
         starts[-1] = bias
-    elif parameters["FitBias"]:
-        starts[-1] = weighted_quantiles(y, weights, quantiles)
     return starts
 
 
-def _minimize(
-    objective: NetworkObjective,
-    solver: QuasiNewton,
-    settings: Settings,
-    level: float,
-    verbose: bool,
-) -> None:
-    if verbose:
-        print(f"\nQuantile {level:g}")
-    with progress(f"Quantile {level:g}", shown=not verbose) as advance:
-        for state in objective.minimize(solver, every_iteration=verbose):
-            advance()
-            if verbose:
-                logs.print_lbfgs_iteration(state, settings)
-    if verbose:
-        logs.print_lbfgs_exit(solver.state)
-    if solver.never_moved and solver.state["value"] > 0:
-        warn(
-            f"For quantile {level:g} the line search found no step, so the coefficients are still "
-            "the initial ones. Either they are optimal, or the data needs scaling."
-        )
-
-
-@matlab_call(refuses=REFUSED)
+@matlab_call(refuses=REFUSED, lists_given=True)
 def fitrqlinear(X: Data, Y: Data, *pairs: Any, **options: Unpack[LinearOptions]) -> Any:
     """Fit a linear model for each quantile.
 
-    Like MATLAB's, the iteration can stop far from the minimum on unscaled data.
+    Where MATLAB's defaults stop far from the minimum, the fit goes on and warns; see `repairs`.
 
     Parameters
     ----------

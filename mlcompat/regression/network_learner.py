@@ -1,14 +1,14 @@
 """How a network is set up, trained and shown, whatever its loss."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mlcompat.core.errors import FitError, OptionError, given, warn
+from mlcompat.core.errors import FitError, OptionError, given
 from mlcompat.core.objects import ReadOnlyStruct, Struct
-from mlcompat.core.progress import progress
+from mlcompat.core.repairs import repairs_are_on
 from mlcompat.core.rules import choice
 from mlcompat.data import tables
 from mlcompat.data.arrays import is_table, require_length, require_moderate
@@ -18,21 +18,19 @@ from mlcompat.plots.curves import plot_curves
 from mlcompat.regression import history
 from mlcompat.regression.learner import (
     RegressionLearner,
-    Rows,
     complete_rows,
     read_training_data,
 )
-from mlcompat.regression.network import Network, NetworkObjective
-from mlcompat.regression.predictors import Regressor, mean_losses, oriented
-from mlcompat.solvers.kernels import SMALL_LOSS
-from mlcompat.solvers.quasi_newton import QuasiNewton, Settings
+from mlcompat.regression.network import Network
+from mlcompat.regression.network_training import NetworkProblem, repaired
+from mlcompat.regression.options import NetworkOptions
+from mlcompat.regression.predictors import Regressor, oriented
+from mlcompat.regression.repair import Rows
 from mlcompat.stats.stream import current_stream
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
-
-_LBFGS_PAIRS = 10
 
 
 class Layered(Regressor):
@@ -62,6 +60,7 @@ class Layered(Regressor):
 
 
 class NetworkLearner(Layered, RegressionLearner):
+    _options = NetworkOptions
     Solver = "LBFGS"
 
     @property
@@ -142,49 +141,22 @@ class NetworkLearner(Layered, RegressionLearner):
     ) -> dict[str, Any]:
         sizes = _sizes(encoding.width, parameters)
         network = Network(sizes, parameters["Activations"])
-        penalties = np.full(network.size if parameters["Lambda"] else 0, parameters["Lambda"])
-        objective = NetworkObjective(network, parameters["Quantiles"], rows, penalties)
-        settings = Settings(
-            iteration_limit=parameters["IterationLimit"],
-            history=_LBFGS_PAIRS,
-            gradient_tolerance=parameters["GradientTolerance"],
-            step_tolerance=parameters["StepTolerance"],
-            loss_tolerance=parameters["LossTolerance"],
-            initial_step=parameters["InitialStepSize"],
-        )
-        solver = QuasiNewton(drawn, settings)
-        monitor = history.Monitor(parameters, _validator(network, encoding, parameters))
-        with progress("Iterations", settings.iteration_limit, not parameters["Verbose"]) as advance:
-            done = 0
-            for state in objective.minimize(solver, monitor.needs_every_iteration):
-                advance(state["iteration"] - done)
-                done = state["iteration"]
-                monitor.observe(state, solver.point)
-                if monitor.is_out_of_patience:
-                    break
-        if solver.never_moved:
+        validation = _validation_rows(encoding, parameters)
+        problem = NetworkProblem(network, drawn, rows, validation, parameters)
+        fit = problem.solve()
+        if repairs_are_on():
+            fit = repaired(problem, fit)
+        if fit.never_moved:
             raise FitError(
                 "Training could not take a single step. Bring X and Y to a moderate scale "
                 "(Standardize=True scales X), or change InitialStepSize."
             )
-        if solver.state["status"] == SMALL_LOSS:
-            _warn_if_trivial(solver.state["value"], rows, parameters["Quantiles"])
         return {
             "sizes": sizes,
             "activations": parameters["Activations"],
-            "parameters": np.array(
-                monitor.best_point if monitor.is_out_of_patience else solver.point
-            ),
-            "report": monitor.report(solver.state),
+            "parameters": fit.point,
+            "report": fit.report,
         }
-
-
-def _warn_if_trivial(loss: float, rows: Rows, quantiles: np.ndarray) -> None:
-    """LossTolerance is absolute, so a tiny response meets it before anything is learned."""
-    _, y, weights = rows
-    constant = np.full((len(y), len(quantiles) or 1), np.average(y, weights=weights))
-    if np.ptp(y) and loss > 0.01 * mean_losses(y, constant, weights, quantiles).mean():
-        warn("Training stopped at LossTolerance with Y partly unexplained; if Y is tiny, scale it.")
 
 
 def _sizes(width: int, parameters: Mapping[str, Any]) -> list[int]:
@@ -214,16 +186,10 @@ def _read_validation(data: Dataset, options: Mapping[str, Any]) -> tuple[Any, ..
     return Encoding.of(data).matched(X).copy(), y, weights
 
 
-def _validator(
-    network: Network, encoding: Encoding, parameters: Mapping[str, Any]
-) -> Callable[[np.ndarray], float] | None:
+def _validation_rows(encoding: Encoding, parameters: Mapping[str, Any]) -> Rows | None:
     if parameters["ValidationData"] is None:
         return None
     X, y, weights = parameters["ValidationData"]
-    matrix, y, weights = complete_rows(encoding.encode(X), y, weights, "ValidationData")
-
-    def validate(point: np.ndarray) -> float:
-        predictions = network.outputs(point, matrix)
-        return float(mean_losses(y, predictions, weights, parameters["Quantiles"]).mean())
-
-    return validate
+    rows = complete_rows(matrix := encoding.encode(X), y, weights, "ValidationData")
+    encoding.warn_incomplete(matrix, "those rows of ValidationData are left out")
+    return rows

@@ -7,6 +7,7 @@ from mlcompat.data.arrays import Data
 from mlcompat.regression.network_learner import Layered, NetworkLearner
 from mlcompat.regression.options import REFUSED, NetworkOptions, QuantileNetworkOptions
 from mlcompat.regression.predictors import MeanRegressor, QuantileRegressor
+from mlcompat.regression.resubstitution import MeanResubstitution, QuantileResubstitution
 
 
 class CompactRegressionQuantileNeuralNetwork(QuantileRegressor, Layered):
@@ -16,7 +17,9 @@ class CompactRegressionQuantileNeuralNetwork(QuantileRegressor, Layered):
         return super()._displayed() | self._layout() | self._properties("Quantiles")
 
 
-class RegressionQuantileNeuralNetwork(CompactRegressionQuantileNeuralNetwork, NetworkLearner):
+class RegressionQuantileNeuralNetwork(
+    CompactRegressionQuantileNeuralNetwork, NetworkLearner, QuantileResubstitution
+):
     """The result of `fitrqnet`."""
 
     _compact = CompactRegressionQuantileNeuralNetwork
@@ -30,7 +33,7 @@ class CompactRegressionNeuralNetwork(MeanRegressor, Layered):
         return super()._displayed() | self._properties("ResponseTransform") | self._layout()
 
 
-class RegressionNeuralNetwork(CompactRegressionNeuralNetwork, NetworkLearner):
+class RegressionNeuralNetwork(CompactRegressionNeuralNetwork, NetworkLearner, MeanResubstitution):
     """The result of `fitrnet`."""
 
     _compact = CompactRegressionNeuralNetwork
@@ -44,7 +47,7 @@ class RegressionNeuralNetwork(CompactRegressionNeuralNetwork, NetworkLearner):
         return head | self._layout() | tail
 
 
-@matlab_call(refuses=REFUSED)
+@matlab_call(refuses=REFUSED, lists_given=True)
 def fitrqnet(X: Data, Y: Data, *pairs: Any, **options: Unpack[QuantileNetworkOptions]) -> Any:
     """Train a neural network to predict quantiles of the response.
 
@@ -69,7 +72,7 @@ def fitrqnet(X: Data, Y: Data, *pairs: Any, **options: Unpack[QuantileNetworkOpt
     return RegressionQuantileNeuralNetwork._from_arguments(X, Y, options)
 
 
-@matlab_call(refuses=REFUSED)
+@matlab_call(refuses=REFUSED, lists_given=True)
 def fitrnet(X: Data, Y: Data, *pairs: Any, **options: Unpack[NetworkOptions]) -> Any:
     """Train a neural network to predict one response, by least squares.
 

@@ -1,7 +1,8 @@
 """Cross-validated regression models."""
 
+import contextlib
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -16,7 +17,7 @@ from mlcompat.regression.options import (
     QuantileKfoldLossOptions,
     QuantileKfoldPredictOptions,
 )
-from mlcompat.regression.predictors import Regressor
+from mlcompat.regression.predictors import Regressor, fallback_consequence
 from mlcompat.stats.dimensions import plain
 from mlcompat.validation.partitioned import PartitionedModel
 
@@ -30,14 +31,29 @@ class PartitionedRegressor(PartitionedModel):
         return self.Trained[0].ResponseTransform
 
     def _predictions(self, options: Mapping[str, Any]) -> np.ndarray:
-        return self._out_of_fold(functools.partial(Regressor._predictions, options=options))
+        with self._fold_predictor(options) as predict:
+            return self._out_of_fold(predict)
+
+    @contextlib.contextmanager
+    def _fold_predictor(
+        self, options: Mapping[str, Any]
+    ) -> Iterator[Callable[[Regressor, Any], np.ndarray]]:
+        """Give ``predict(model, X)``, and warn at the end of all folds' incomplete rows at once."""
+        gaps = []
+
+        def predict(model: Regressor, X: Any) -> np.ndarray:
+            matrix = model.encoding.expand(X)
+            gaps.append(model.encoding.gaps(matrix))
+            return model._outputs(matrix, options)
+
+        yield predict
+        if isinstance(rule := options["PredictionForMissingValue"], str):
+            self.Trained[0].encoding.warn_of_gaps(np.vstack(gaps), fallback_consequence(rule))
 
     def _loss(self, options: Mapping[str, Any]) -> Any:
-        losses = self._fold_losses(
-            functools.partial(Regressor._predictions, options=options),
-            functools.partial(self.Trained[0]._score, options=options),
-            options,
-        )
+        score = functools.partial(self.Trained[0]._score, options=options)
+        with self._fold_predictor(options) as predict:
+            losses = self._fold_losses(predict, score, options)
         if losses.ndim == 1:
             return plain(losses)
         return losses if losses.shape[1] > 1 else losses[:, 0]

@@ -43,7 +43,15 @@ def mean_losses(
     """Give each column's weighted pinball loss or, with no quantiles, its squared error."""
     errors = np.subtract(y, predictions.T, order="C")
     errors *= quantiles[:, None] - (errors < 0) if len(quantiles) else errors
-    return np.einsum("qi,i->q", errors, weights) / weights.sum()
+    errors *= weights  # Not by einsum or BLAS, whose rounding depends on the CPU.
+    return errors.sum(axis=1) / weights.sum()
+
+
+def fallback_consequence(rule: str) -> str:
+    """Say what a named PredictionForMissingValue does to incomplete rows."""
+    if rule == "omitted":
+        return "they are left out"
+    return f"their prediction is just the {rule} of the training response"
 
 
 class Regressor(EncodedModel):
@@ -73,8 +81,14 @@ class Regressor(EncodedModel):
         return gaps.argmin(axis=1)
 
     def _predictions(self, X: Any, options: Mapping[str, Any]) -> np.ndarray:
-        """Give a column per chosen output; an omitted row is NaN."""
-        matrix, columns = self.encoding.expand(X), self._columns(options)
+        """Give a column per chosen output, with a warning if many rows get no true prediction."""
+        return self._outputs(self.encoding.expand(X), options, warns=True)
+
+    def _outputs(
+        self, matrix: np.ndarray, options: Mapping[str, Any], warns: bool = False
+    ) -> np.ndarray:
+        """Predict from expanded predictors; an omitted row is NaN."""
+        columns = self._columns(options)
         predictions = self._network().outputs(self.parameters, self.encoding.scale(matrix))
         if np.isfinite(predictions).all():
             return self._transformed(predictions[:, columns])
@@ -84,6 +98,8 @@ class Regressor(EncodedModel):
             raise DataError("The predictions overflow; X is far larger than the training data.")
         rule = options["PredictionForMissingValue"]
         is_named = isinstance(rule, str)
+        if warns and is_named:
+            self.encoding.warn_incomplete(matrix, fallback_consequence(rule))
         predictions[missing] = self.fallbacks.get(rule, np.nan) if is_named else np.nan
         predictions = self._transformed(predictions[:, columns])
         if not is_named:

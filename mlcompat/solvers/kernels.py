@@ -16,6 +16,10 @@ POINT, GRADIENT, DIRECTION, TRIAL, TRIAL_GRADIENT, STEP, CHANGE, SPARE = range(8
 RUNNING, SMALL_GRADIENT, SMALL_STEP, SMALL_LOSS, LIMIT, NO_STEP, NOT_FINITE = range(7)
 LINE_SEARCHES = ("weakwolfe", "strongwolfe", "backtracking")
 _STRONG_WOLFE, _BACKTRACKING = 1, 2
+# What the gradient tolerance is relative to, where that exceeds 1: nothing, the first gradient,
+# or the smaller of the first gradient and the current objective.
+GRADIENT_SCALES = ("none", "start", "objective")
+_OBJECTIVE = 2
 _DECREASE = 1e-4
 _CURVATURE = 0.9
 
@@ -25,13 +29,13 @@ STATE = np.dtype(
         for name in (
             *("gradient_tolerance", "step_tolerance", "relative_step_tolerance", "loss_tolerance"),
             *("initial_step", "value", "gradient_norm", "gradient_scale", "step_norm", "gamma"),
-            *("alpha", "length", "low", "high", "slope"),
+            *("first_gradient_norm", "alpha", "length", "low", "high", "slope"),
         )
     ]
     + [
         (name, np.int64)
         for name in (
-            *("iteration_limit", "trial_limit", "line_search", "relative_gradient"),
+            *("iteration_limit", "trial_limit", "line_search", "relative_to"),
             *("status", "iteration", "trials", "updates", "curvature_ok"),
         )
     ]
@@ -139,8 +143,12 @@ def _accept(state: np.record, vectors: np.ndarray, value: float) -> None:
         state.updates += 1
         state.gamma = curvature / changes
     if state.iteration == 0:
-        state.gradient_scale = max(largest, 1.0) if state.relative_gradient else 1.0
+        state.first_gradient_norm = largest
         state.gamma = state.initial_step / largest if state.initial_step and largest else 1.0
+    scale = state.first_gradient_norm if state.relative_to else 1.0
+    if state.relative_to == _OBJECTIVE:
+        scale = min(scale, abs(value))
+    state.gradient_scale = max(scale, 1.0)
 
     smallest_step = state.step_tolerance + state.relative_step_tolerance * math.sqrt(points)
     if not (math.isfinite(value) and math.isfinite(changes)):

@@ -22,7 +22,7 @@ class Settings(NamedTuple):
     iteration_limit: int
     history: int | None  # None for full BFGS.
     gradient_tolerance: float
-    relative_gradient: bool = True
+    relative_to: str = "start"  # One of `kernels.GRADIENT_SCALES`.
     step_tolerance: float = 0
     relative_step_tolerance: float = 0
     loss_tolerance: float = -math.inf
@@ -50,10 +50,17 @@ class QuasiNewton:
         fields = settings._asdict() | {
             "initial_step": 0.5 * abs(start).max() + 0.1 if step == "auto" else step,
             "line_search": kernels.LINE_SEARCHES.index(settings.line_search),
+            "relative_to": kernels.GRADIENT_SCALES.index(settings.relative_to),
             "iteration": -1,
         }
         for name in fields.keys() - {"history"}:
             self.state[name] = fields[name]
+
+    def allow(self, iterations: int) -> None:
+        """Set the iteration limit; a solver that had stopped at a lower one goes on."""
+        self.state["iteration_limit"] = iterations
+        if self.state["status"] == kernels.LIMIT:
+            self.state["status"] = kernels.RUNNING
 
     def step(self, objective: Objective) -> None:
         """Make one iteration; the first call only evaluates the start."""

@@ -52,6 +52,9 @@ PATIENTS_LOG = """
 66.404753 36.699328 0.016768 65.357335"""
 QUARTILES = [0.25, 0.5, 0.75]
 
+# No repair may fire in an example of MATLAB's.
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
 
 def test_cross_validated_quantile_network():
     x = np.linspace(-10, 10, 1000)[:, None]

@@ -6,6 +6,7 @@ from sklearn.metrics import mean_pinball_loss
 
 import mlcompat as ml
 from mlcompat.regression.network_learner import NetworkLearner
+from tests.regression.helpers import warnings_of
 
 SOURCE = np.random.default_rng(4)
 X = SOURCE.normal(size=(103, 3))
@@ -110,6 +111,7 @@ def test_crossings_are_flagged_and_not_sorted():
     assert crossing.any() and np.array_equal(crossing, predictions[:, 0] > predictions[:, 1])
 
 
+@pytest.mark.filterwarnings("ignore:2 of 4 rows")
 def test_missing_values():
     table = pd.DataFrame({"x": X[:, 0], "kind": np.where(X[:, 1] > 0, "a", "b"), "y": y})
     new = pd.DataFrame({"x": [np.nan, 0, 0, 0], "kind": list("acaa"), "y": [0, 0, 1, np.nan]})
@@ -181,11 +183,50 @@ def test_trouble_in_a_fold_function_names_the_fold(function, message):
 
 
 def test_a_fit_that_cannot_move_is_not_returned():
-    with pytest.raises(ml.FitError):
+    with ml.repairs("off"), pytest.raises(ml.FitError):
         ml.fitrnet(X * 1e30, y)
 
 
-def test_a_stop_that_is_due_to_a_tiny_response_warns():
-    with pytest.warns(UserWarning, match="Y is tiny") as caught:
-        ml.fitrnet(X, 1e-5 * y)
-    assert caught[0].filename == __file__
+@pytest.mark.parametrize("fit", [*QUANTILE_FITS, ml.fitrnet])
+def test_resubstitution_uses_the_training_rows_and_weights(fit):
+    model = fit(X.T, y[:, None], Weights=W, ObservationsIn="columns", IterationLimit=9)
+    assert np.array_equal(ml.resubPredict(model), model.predict(X))
+    assert ml.resubLoss(model) == model.loss(X, y, Weights=W) != model.loss(X, y)
+    assert model.resubLoss(LossFun=lambda Y, *rest: len(Y)) == 103
+    with pytest.raises(ml.OptionError, match="has the method resubLoss"):
+        ml.resubLoss(model.compact())
+
+
+def test_many_incomplete_rows_get_one_warning_and_a_few_get_none():
+    few, many = X.copy(), X.copy()
+    few[:5, 1] = many[:90, 1] = np.nan
+    assert not warnings_of(lambda: ml.fitrnet(few, y, IterationLimit=5).resubLoss())[1]
+    model, [message] = warnings_of(lambda: ml.fitrnet(many, y, IterationLimit=5))
+    assert message.startswith("90 of 103 rows have a missing value in column 'x2', so they take")
+    [message] = warnings_of(lambda: model.loss(many, y))[1]
+    assert "90 of 103" in message and "median" in message
+    assert not warnings_of(lambda: model.predict(many, PredictionForMissingValue=0))[1]
+
+
+@pytest.mark.parametrize("method", [ml.kfoldLoss, ml.kfoldPredict])
+def test_an_identifier_column_gets_one_warning_for_all_folds(method):
+    table = pd.DataFrame({"x": X[:, 0], "ID": [f"case {row}" for row in range(103)]})
+    CVMdl = ml.fitrnet(table, y, KFold=3, IterationLimit=2)
+    [message] = warnings_of(lambda: method(CVMdl))[1]
+    assert "103 of 103 rows" in message and "not seen in training in column 'ID'" in message
+
+
+@pytest.mark.parametrize(
+    ("options", "criterion"),
+    [
+        (
+            {"Activations": "none", "GradientTolerance": 1e-3},
+            "Relative gradient tolerance reached.",
+        ),
+        ({"StepTolerance": 10}, "Step size tolerance reached."),
+        ({"LossTolerance": 2}, "Loss tolerance reached."),
+        ({"IterationLimit": 2}, "Iteration limit reached."),
+    ],
+)
+def test_the_convergence_criterion(options, criterion):
+    assert ml.fitrnet(X, y, **options).ConvergenceInfo.ConvergenceCriterion == criterion

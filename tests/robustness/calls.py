@@ -47,6 +47,8 @@ CALLS = {
     "refit": lambda X, y: (fitted("fsrnca"),),
     "selectFeatures": lambda X, y: (fitted("fsrnca"),),
     "compact": lambda X, y: (fitted("fitrqnet"),),
+    "resubLoss": lambda X, y: (ml.fitrnet(X, y),),
+    "resubPredict": lambda X, y: (ml.fitrnet(X, y),),
     "kfoldLoss": lambda X, y: (ml.fitrqnet(X, y, KFold=2),),
     "kfoldPredict": lambda X, y: (ml.fitrnet(X, y, KFold=2),),
     "kfoldfun": lambda X, y: (ml.fitrqnet(X, y, KFold=2), lambda *fold: len(fold)),

@@ -53,3 +53,13 @@ def test_a_non_finite_trial_is_too_far_but_a_non_finite_start_is_an_error():
     assert [state["value"] for state in solver.minimize(walled)][-1] < 1e-12
     with pytest.raises(ml.FitError, match="not finite"):
         list(QuasiNewton(np.full(1, 3.0), Settings(50, 5, 1e-9)).minimize(walled))
+
+
+@pytest.mark.parametrize("relative_to", kernels.GRADIENT_SCALES)
+@pytest.mark.parametrize("floor", [0, 30, 1e6])
+def test_the_gradient_stop_comes_at_the_first_iteration_that_meets_its_rule(relative_to, floor):
+    solver = QuasiNewton(np.full(4, 3.0), Settings(500, 5, 1e-3, relative_to))
+    states = solver.minimize(lambda point, gradient: floor + rosenbrock(point, gradient))
+    values, norms = np.array([(state["value"], state["gradient_norm"]) for state in states]).T
+    scale = {"none": 1, "start": norms[0], "objective": np.minimum(values, norms[0])}[relative_to]
+    assert np.flatnonzero(norms <= 1e-3 * np.maximum(scale, 1)).tolist() == [len(norms) - 1]
