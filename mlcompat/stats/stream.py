@@ -55,18 +55,6 @@ class Stream:
         """Pass over ``count`` uniforms, of two words each."""
         self._bits.random_raw(2 * count, output=False)
 
-    def copy(self) -> "Stream":
-        twin = Stream(self.seed)
-        twin.state = self.state
-        return twin
-
-    def reserve(self, count: int) -> "Stream":
-        """Set the next uniforms aside for work that runs later or elsewhere."""
-        twin = self.copy()
-        for start in range(0, count, 2**20):
-            self.uniforms(min(2**20, count - start))
-        return twin
-
     def uniforms(self, count: int) -> np.ndarray:
         return self._source.random_sample(count)
 

@@ -20,7 +20,8 @@ SECTIONS = {
     "stats": "Random numbers and statistics",
     "porting": "Files and checks",
     "methods": "Methods as functions",
-    "core": "Structs, errors and parallel work",
+    "tasks": "Parallel work",
+    "core": "Structs, errors and repairs",
     "sklearn": "scikit-learn estimators, in `mlcompat.sklearn`",
 }
 
