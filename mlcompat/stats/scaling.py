@@ -50,17 +50,12 @@ def zscore(X: Data, flag: int | None = 0, dim: Dimension = None, *, nargout: int
         scores = values - first
         shift = scores.mean(**along)
         scores -= shift
-        spread, unit = _sum_of_squares(scores, axes).reshape(shift.shape), 1.0
+        spread, unit = np.square(scores).sum(**along), 1.0  # Not einsum, which varies by CPU.
         if not 1e-250 < spread.min() <= spread.max() < 1e250:
             unit = np.ldexp(1.0, np.frexp(np.abs(scores).max(**along))[1])
-            spread = _sum_of_squares(scores / unit, axes).reshape(shift.shape)
+            spread = np.square(scores / unit).sum(**along)
         sigma = unit * np.sqrt(spread / (count if is_population else max(count - 1, 1)))
         scores /= np.where(sigma == 0, 1, sigma)
     if np.isnan(sigma).any():
         warn("X holds NaN or Inf, so the scores of those columns are NaN.")
     return outputs(nargout, scores.reshape(original.shape), plain(first + shift), plain(sigma))
-
-
-def _sum_of_squares(values: np.ndarray, axes: list[int]) -> np.ndarray:
-    every = list(range(values.ndim))
-    return np.einsum(values, every, values, every, [axis for axis in every if axis not in axes])
