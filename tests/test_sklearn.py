@@ -13,7 +13,8 @@ from mlcompat.sklearn import NCASelector, QuantileNetworkRegressor, SequentialSe
 
 
 @parametrize_with_checks([NCASelector(), SequentialSelector(), QuantileNetworkRegressor()])
-def test_estimator_checks(estimator, check):
+def test_estimator_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Or scikit-learn skips one of its checks.
     check(estimator)
 
 

@@ -42,7 +42,7 @@ def solve_and_check(problem: Problem, parameters: Parameters) -> Fit:
     if not np.isfinite(fit.weights).all():
         raise FitError(
             f"The fit diverged at the learning rate {fit.rate:g}; scale the data down, "
-            "or use Solver='lbfgs'."
+            "lower Lambda, or use Solver='lbfgs'."
         )
     return fit
 
