@@ -1,5 +1,7 @@
 # The public names. Python imports each on first use; type checkers read them here.
 
+from .compare.report import Report
+from .compare.sidebyside import sidebyside
 from .core.errors import (
     DataError,
     FileError,
@@ -9,8 +11,24 @@ from .core.errors import (
     OptionError,
     SizeError,
 )
-from .core.objects import Struct
 from .core.repairs import repairs
+from .core.structs import Struct
+from .files.load import load
+from .files.save import save
+from .files.values import Undecoded
+from .learners.linear.quantile import (
+    CompactRegressionQuantileLinear,
+    RegressionQuantileLinear,
+    fitrqlinear,
+)
+from .learners.network.regression import (
+    CompactRegressionNeuralNetwork,
+    CompactRegressionQuantileNeuralNetwork,
+    RegressionNeuralNetwork,
+    RegressionQuantileNeuralNetwork,
+    fitrnet,
+    fitrqnet,
+)
 from .methods import (
     compact,
     crossval,
@@ -28,32 +46,28 @@ from .methods import (
     test,
     training,
 )
-from .nca.classification import FeatureSelectionNCAClassification, fscnca
-from .nca.regression import FeatureSelectionNCARegression, fsrnca
-from .nca.search import NCALambdaSearch, ncaLambdaSearch
-from .porting.reading import load
-from .porting.report import Report
-from .porting.sidebyside import sidebyside
-from .porting.values import Undecoded
-from .porting.writing import save
-from .regression.linear import (
-    CompactRegressionQuantileLinear,
-    RegressionQuantileLinear,
-    fitrqlinear,
-)
-from .regression.neural import (
-    CompactRegressionNeuralNetwork,
-    CompactRegressionQuantileNeuralNetwork,
-    RegressionNeuralNetwork,
-    RegressionQuantileNeuralNetwork,
-    fitrnet,
-    fitrqnet,
-)
-from .regression.partitioned import (
+from .models.regression.partitioned import (
     RegressionPartitionedModel,
     RegressionPartitionedQuantileModel,
 )
-from .selection.classify import (
+from .partitions.cvpartition import cvpartition
+from .partitions.statset import statset
+from .selection.nca.classification import FeatureSelectionNCAClassification, fscnca
+from .selection.nca.lambda_search import NCALambdaSearch, ncaLambdaSearch
+from .selection.nca.regression import FeatureSelectionNCARegression, fsrnca
+from .selection.sequentialfs import SequentialSelection, sequentialfs
+from .stats.extremes import maxk, mink
+from .stats.grouping import confusionmat, grp2idx
+from .stats.quantiles import prctile, quantile
+from .stats.random import rand, randi, randn, randperm, randsample, rng
+from .stats.scaling import zscore
+from .tasks.executors import parpool
+from .toolbox.datasets import prData
+from .toolbox.design_sets import designSet, dsClassSize, inputNormalize
+from .toolbox.recognition_rates import knncLoo, knncLooWrtK, perfCv, perfLoo
+from .toolbox.search_result import InputSelection, inputSelectPlot
+from .toolbox.searches import inputSelectExhaustive, inputSelectSequential
+from .toolbox.train_eval import (
     classifierEval,
     classifierTrain,
     gmmcEval,
@@ -69,20 +83,6 @@ from .selection.classify import (
     svmcEval,
     svmcTrain,
 )
-from .selection.datasets import prData
-from .selection.design import designSet, dsClassSize, inputNormalize
-from .selection.performance import knncLoo, knncLooWrtK, perfCv, perfLoo
-from .selection.result import InputSelection, inputSelectPlot
-from .selection.search import inputSelectExhaustive, inputSelectSequential
-from .selection.sequentialfs import SequentialSelection, sequentialfs
-from .stats.extremes import maxk, mink
-from .stats.grouping import confusionmat, grp2idx
-from .stats.quantiles import prctile, quantile
-from .stats.random import rand, randi, randn, randperm, randsample, rng
-from .stats.scaling import zscore
-from .tasks.executors import parpool
-from .validation.partition import cvpartition
-from .validation.statset import statset
 
 __all__ = [
     "CompactRegressionNeuralNetwork",

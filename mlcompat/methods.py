@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from mlcompat.core.errors import OptionError, given
+from mlcompat.core.errors import OptionError
 from mlcompat.core.objects import MatlabObject
-from mlcompat.validation.resampling import crossval_function
+from mlcompat.core.wording import describe
+from mlcompat.partitions.crossval import crossval_function
 
 
 def _as_function(method: str, example: str) -> Callable[..., Any]:
     def call(model: Any, /, *arguments: Any, **options: Any) -> Any:
         if not (isinstance(model, MatlabObject) and callable(getattr(model, method, None))):
-            got = type(model).__name__ if isinstance(model, MatlabObject) else given(model)
+            got = type(model).__name__ if isinstance(model, MatlabObject) else describe(model)
             raise OptionError(
                 f"The first argument of {method} must be a model or cvpartition that has the "
                 f"method {method}; got {got}."

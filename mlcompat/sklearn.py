@@ -12,12 +12,12 @@ from typing import Any, Self
 import numpy as np
 
 from mlcompat.core.rules import NONNEGATIVE, choice, integer
-from mlcompat.nca.classification import fscnca
-from mlcompat.nca.regression import fsrnca
-from mlcompat.regression.neural import fitrqnet
-from mlcompat.selection.design import designSet
-from mlcompat.selection.search import inputSelectSequential
+from mlcompat.learners.network.regression import fitrqnet
+from mlcompat.selection.nca.classification import fscnca
+from mlcompat.selection.nca.regression import fsrnca
 from mlcompat.stats.stream import Stream, stream_at
+from mlcompat.toolbox.design_sets import designSet
+from mlcompat.toolbox.searches import inputSelectSequential
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin

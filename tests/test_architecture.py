@@ -12,12 +12,15 @@ from tests.helpers import ROOT
 # A package may import only from earlier layers.
 LAYERS = [
     {"core"},
+    {"compiled"},
     {"data", "plots"},
     {"stats"},
-    {"tasks"},
-    {"solvers", "validation", "classifiers"},
-    {"nca", "regression", "selection"},
-    {"porting", "methods", "sklearn"},
+    {"tasks", "solvers", "partitions"},
+    {"engines"},
+    {"models"},
+    {"learners", "selection", "toolbox", "evaluation"},
+    {"files"},
+    {"compare", "methods", "sklearn"},
     {"__init__"},
     {"demo"},
     {"__main__"},
@@ -46,9 +49,21 @@ def test_packages_import_only_from_lower_layers():
             assert LEVEL[package] < LEVEL[module[0]], f"{module} imports {package}"
 
 
+def test_engines_know_nothing_of_users_data_or_options():
+    for module, imported in imports().items():
+        if module[0] == "engines":
+            assert not any(name[0] == "data" or "options" in name[:2] for name in imported), module
+
+
+def test_only_one_package_touches_numbas_internals():
+    for path in (ROOT / "mlcompat").rglob("*.py"):
+        text = path.read_text("utf-8")
+        assert path.parent.name == "compiled" or not ("numba.core" in text or "llvmlite" in text)
+
+
 def test_no_modules_import_each_other():
     order = list(graphlib.TopologicalSorter(imports()).static_order())
-    assert order.index(("core", "errors")) < order.index(("nca", "model"))
+    assert order.index(("core", "errors")) < order.index(("files", "load"))
 
 
 @pytest.mark.parametrize("name", ml.__all__)

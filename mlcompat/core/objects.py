@@ -1,73 +1,14 @@
-"""Structs, and the read-only objects that models and results are made of."""
+"""The read-only objects that models and results are made of."""
 
 import functools
 import weakref
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, NoReturn, Self, TypeVar, dataclass_transform
-
-import numpy as np
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from mlcompat.core.display import property_list
-from mlcompat.core.errors import suggestion
+from mlcompat.core.structs import read_only
 
 Value = TypeVar("Value")
-
-
-class Struct(dict[str, Any]):
-    """A dict whose fields are also attributes, like a MATLAB struct.
-
-    A field hides a dict method of the same name, such as ``values``; ``dict(s)`` always works.
-
-    Examples
-    --------
-    >>> s = ml.Struct(k=3)
-    >>> s.k, s["k"]
-    (3, 3)
-    """
-
-    def __getattribute__(self, name: str) -> Any:
-        return self[name] if name in self else super().__getattribute__(name)
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(
-            f"The struct has no field {name!r}. {suggestion(name, map(str, self))}"
-        )
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        self[name] = value
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *map(str, self)]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (dict(self),)
-
-    def __repr__(self) -> str:
-        return property_list("  struct with fields:\n", self)
-
-    def copy(self) -> "Struct":
-        return Struct(self)
-
-
-class ReadOnlyStruct(Struct):
-    """A struct that belongs to a read-only object."""
-
-    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
-        raise AttributeError("This struct is read-only; change a copy() of it.")
-
-    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
-
-
-def read_only(value: Any) -> Any:
-    """Give a view of an array or a struct that cannot be written to."""
-    if isinstance(value, np.ndarray):
-        value = value.view()
-        value.flags.writeable = False
-    elif isinstance(value, dict):
-        value = ReadOnlyStruct({name: read_only(value[name]) for name in value})
-    elif type(value) in (tuple, list):
-        value = type(value)(map(read_only, value))
-    return value
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)

@@ -12,9 +12,10 @@ from collections.abc import Callable, Iterable, Mapping
 from inspect import Parameter
 from typing import Any, NamedTuple, TypeVar, cast, get_args
 
-from mlcompat.core.errors import NotSupportedError, OptionError, given, suggestion
+from mlcompat.core.errors import NotSupportedError, OptionError
 from mlcompat.core.rules import Rule, integer, is_empty, matching
 from mlcompat.core.unpacking import warn_of_forgotten_nargout
+from mlcompat.core.wording import describe, suggestion
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -121,7 +122,7 @@ class NameValueParser:
     def _pairs(self, arguments: tuple[Any, ...]) -> list[tuple[str, Any]]:
         for name in arguments[::2]:
             if not isinstance(name, str):
-                raise OptionError(f"{self.title} expected an option's name; got {given(name)}.")
+                raise OptionError(f"{self.title} expected an option's name; got {describe(name)}.")
         if len(arguments) % 2:
             last = self._resolve(arguments[-1])
             if last not in self.options or self.options[last].alone is None:

@@ -5,7 +5,7 @@ import contextvars
 import dataclasses
 from collections.abc import Iterator
 
-from mlcompat.core.errors import warn
+from mlcompat.core.notices import warn
 from mlcompat.core.rules import FLAG
 
 

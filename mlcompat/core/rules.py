@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcompat.core.errors import NotSupportedError, OptionError, given
+from mlcompat.core.errors import NotSupportedError, OptionError
+from mlcompat.core.wording import describe
 
 
 class Rule(NamedTuple):
@@ -25,7 +26,7 @@ class Rule(NamedTuple):
                 f"{name}={refusal} is not supported; it must be {self.allowed}."
             ) from None
         except (ValueError, TypeError, OverflowError):
-            raise OptionError(f"{name} must be {self.allowed}; got {given(value)}.") from None
+            raise OptionError(f"{name} must be {self.allowed}; got {describe(value)}.") from None
 
     def __or__(self, other: "Rule") -> "Rule":
         def convert(value: Any) -> Any:

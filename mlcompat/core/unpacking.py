@@ -11,7 +11,7 @@ import sys
 from types import CodeType, FrameType
 from typing import NamedTuple
 
-from mlcompat.core.errors import warn
+from mlcompat.core.notices import warn
 
 _SKIPPED = {dis.opmap["CACHE"], dis.opmap["EXTENDED_ARG"]}
 _TO_TARGETS = {dis.opmap["UNPACK_SEQUENCE"], dis.opmap["UNPACK_EX"]}

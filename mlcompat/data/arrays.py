@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlcompat.core.errors import DataError, given
+from mlcompat.core.errors import DataError
+from mlcompat.core.wording import describe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,7 +60,7 @@ def real_array(value: Any, name: str) -> np.ndarray:
         values = np.where(is_missing(values), np.nan, values)
     wrong = next((each for each in values.flat if not is_number(each)), 0)
     if not is_number(wrong) or values.dtype.kind == "m":
-        shown = given(wrong) if values.dtype.kind not in "mM" else "dates or durations"
+        shown = describe(wrong) if values.dtype.kind not in "mM" else "dates or durations"
         raise DataError(f"{name} must hold real numbers; got {shown}.")
     return values.astype(float)
 

@@ -6,10 +6,11 @@ from typing import Annotated, Any, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlcompat.core.errors import DataError, OptionError, given, suggestion
+from mlcompat.core.errors import DataError, OptionError
 from mlcompat.core.objects import MatlabObject
 from mlcompat.core.options import Option
 from mlcompat.core.rules import FLAG, INDEX, TEXT, instance, list_of
+from mlcompat.core.wording import describe, suggestion
 from mlcompat.data import tables
 from mlcompat.data.arrays import (
     is_column,
@@ -112,7 +113,7 @@ def read_dataset(
         names = names or numbered_names(X.shape[1])
         require_length(names, X.shape[1], "PredictorNames", per="column of X")
         if len(set(names)) < len(names):
-            raise OptionError(f"PredictorNames must be distinct; got {given(names)}.")
+            raise OptionError(f"PredictorNames must be distinct; got {describe(names)}.")
     if 0 in X.shape:
         raise DataError(f"X is empty: it has {X.shape[0]} rows and {X.shape[1]} predictors.")
     if len(y) != len(X):
@@ -165,7 +166,7 @@ def read_weights(X: Any, weights: Any, rows: int) -> np.ndarray:
     require_length(values, rows, "Weights")
     require_moderate(values, "Weights")
     if not ((values >= 0).all() and values.any()):
-        raise DataError(f"Weights must be >= 0, not NaN, and not all 0; got {given(values)}.")
+        raise DataError(f"Weights must be >= 0, not NaN, and not all 0; got {describe(values)}.")
     return values
 
 

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mlcompat.core.errors import DataError, require_memory, warn
+from mlcompat.core.errors import DataError
+from mlcompat.core.memory import require_memory
+from mlcompat.core.notices import warn
 from mlcompat.core.objects import MatlabObject
 from mlcompat.data import tables
 from mlcompat.data.arrays import is_table, require_moderate

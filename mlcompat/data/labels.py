@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcompat.core.errors import DataError, given
+from mlcompat.core.errors import DataError
+from mlcompat.core.wording import describe
 from mlcompat.data.arrays import as_array, flatten, is_missing, is_number, is_table
 
 MISSING = -1
@@ -71,7 +72,7 @@ def as_levels(categories: Any) -> np.ndarray:
     if not all(map(is_number, values)):
         values = [str(value) for value in values]
         if len(set(values)) < len(values):
-            raise DataError(f"Categories must differ when written as text; got {given(values)}.")
+            raise DataError(f"Categories must differ when written as text; got {describe(values)}.")
     return np.asarray(read_labels(values, "Categories"))
 
 

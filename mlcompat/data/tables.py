@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mlcompat.core.errors import DataError, suggestion
+from mlcompat.core.errors import DataError
+from mlcompat.core.wording import suggestion
 from mlcompat.data.arrays import is_series, is_table, real_array
 from mlcompat.data.labels import group, is_categorical, read_labels
 

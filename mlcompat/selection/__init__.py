@@ -1,1 +1,1 @@
-"""Searches over subsets of features, and the toolbox around input selection."""
+"""Feature selection."""

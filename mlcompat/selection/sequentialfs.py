@@ -9,21 +9,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcompat.core.errors import DataError, OptionError
-from mlcompat.core.objects import Struct
 from mlcompat.core.options import Option, matlab_call, search_outputs
 from mlcompat.core.progress import progress
 from mlcompat.core.rules import COUNT, FLAG, FUNCTION, choice, integer
+from mlcompat.core.structs import Struct
 from mlcompat.data.arrays import Data, is_table
 from mlcompat.data.dataset import COLUMNS, chosen_columns, numbered_names
 from mlcompat.data.tables import column_names
+from mlcompat.partitions.callbacks import on_fold, one_number
+from mlcompat.partitions.crossval import read_variables
+from mlcompat.partitions.cvpartition import FOLD_COUNT, cvpartition
+from mlcompat.partitions.splits import PARTITION, Split, repeated_splits
+from mlcompat.partitions.statset import STATSET, statset
 from mlcompat.plots.curves import plot_criterion_by_step
 from mlcompat.selection.mask import MaskResult
 from mlcompat.tasks.runner import run_tasks
-from mlcompat.validation.callbacks import on_fold, one_number
-from mlcompat.validation.partition import FOLD_COUNT, cvpartition
-from mlcompat.validation.resampling import read_variables
-from mlcompat.validation.splits import PARTITION, Split, repeated_splits
-from mlcompat.validation.statset import STATSET, statset
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

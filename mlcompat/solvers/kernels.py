@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from mlcompat.core.jit import kernel, subroutine
-from mlcompat.core.simd import NARROW, fma, load, splat, store, total
+from mlcompat.compiled.jit import kernel, subroutine
+from mlcompat.compiled.simd import NARROW, fma, load, splat, store, total
 
 POINT, GRADIENT, DIRECTION, TRIAL, TRIAL_GRADIENT, STEP, CHANGE, SPARE = range(8)
 RUNNING, SMALL_GRADIENT, SMALL_STEP, SMALL_LOSS, LIMIT, NO_STEP, NOT_FINITE = range(7)

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcompat.core.errors import FitError, require_memory
+from mlcompat.compiled.simd import NARROW
+from mlcompat.core.errors import FitError
+from mlcompat.core.memory import require_memory
 from mlcompat.core.pool import checkpoint
 from mlcompat.core.rules import POSITIVE, choice
-from mlcompat.core.simd import NARROW
 from mlcompat.solvers import kernels
 
 # Gives the value at its first argument and writes the gradient into its second.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcompat.core.jit import kernel_input
+from mlcompat.compiled.jit import kernel_input
 from mlcompat.core.pool import checkpoint
 from mlcompat.core.progress import progress
 from mlcompat.solvers.kernels import descend

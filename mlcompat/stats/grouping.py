@@ -6,7 +6,8 @@ from typing import Annotated, Any, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlcompat.core.errors import OptionError, require_memory
+from mlcompat.core.errors import OptionError
+from mlcompat.core.memory import require_memory
 from mlcompat.core.options import Option, matlab_call, outputs
 from mlcompat.core.rules import instance
 from mlcompat.data.arrays import Data, require_length

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from mlcompat.core.jit import inlined, kernel, kernel_input
+from mlcompat.compiled.jit import inlined, kernel, kernel_input
 
 _LAYERS = 256
 _TAIL = 3.6541528853610088

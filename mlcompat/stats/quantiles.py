@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlcompat.core.errors import require_memory
+from mlcompat.core.memory import require_memory
 from mlcompat.core.options import Option, matlab_call
 from mlcompat.core.rules import array, choice, integer
 from mlcompat.data.arrays import Data, real_array

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlcompat.core.errors import NotSupportedError, OptionError, given, require_memory
-from mlcompat.core.objects import Struct
+from mlcompat.core.errors import NotSupportedError, OptionError
+from mlcompat.core.memory import require_memory
 from mlcompat.core.rules import COUNT, FLAG, array, choice, integer, list_of
+from mlcompat.core.structs import Struct
+from mlcompat.core.wording import describe
 from mlcompat.data.arrays import as_array, flatten, require_length
 from mlcompat.stats.stream import current_stream
 
@@ -160,7 +162,9 @@ def randi(imax: ArrayLike, *size: ArrayLike) -> Any:
     bounds = list_of(_WHOLE).check("imax", imax)
     low, high = [1, *bounds][-2:]
     if len(bounds) > 2 or low > high:
-        raise OptionError(f"imax must be at least 1, or a range [imin, imax]; got {given(imax)}.")
+        raise OptionError(
+            f"imax must be at least 1, or a range [imin, imax]; got {describe(imax)}."
+        )
     return _filled(lambda count: low + current_stream().integers(high - low + 1, count), size)
 
 

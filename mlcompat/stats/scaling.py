@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mlcompat.core.errors import DataError, warn
+from mlcompat.core.errors import DataError
+from mlcompat.core.notices import warn
 from mlcompat.core.options import outputs
 from mlcompat.core.rules import FLAG, is_empty
 from mlcompat.data.arrays import Data, real_array

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlcompat.core.jit import kernel_input
+from mlcompat.compiled.jit import kernel_input
 from mlcompat.stats.kernels import fill_normals, ordered_sample, shuffled_sample, ziggurat
 
 _SEED_OF_ZERO = 5489

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
-from mlcompat.core.errors import held_warnings
+from mlcompat.core.notices import held_warnings
 from mlcompat.core.repairs import private_repairs
 from mlcompat.stats.stream import Position, stream_at
 

@@ -7,7 +7,7 @@ then accepted in order for as long as the guesses hold, and the remaining tasks 
 from collections.abc import Callable, Sequence
 from typing import cast
 
-from mlcompat.core.errors import held_warnings, warn, warnings_once
+from mlcompat.core.notices import held_warnings, warn, warnings_once
 from mlcompat.core.pool import checkpoint, run_blocks
 from mlcompat.core.progress import progress
 from mlcompat.core.repairs import repairs_are_on

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 import mlcompat as ml
-from mlcompat.nca.objective import NcaObjective
+from mlcompat.engines.nca.objective import NcaObjective
 from mlcompat.solvers.quasi_newton import QuasiNewton, Settings
 from tests.benchmarks.timing import Row, best_time, regression_data
 

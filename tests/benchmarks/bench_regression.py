@@ -8,7 +8,7 @@ import numpy as np
 import optax
 
 import mlcompat as ml
-from mlcompat.regression.network import Network, NetworkObjective
+from mlcompat.engines.network.network import Network, NetworkObjective
 from tests.benchmarks.timing import Row, best_time, regression_data
 
 jax.config.update("jax_enable_x64", True)

@@ -5,7 +5,7 @@ import re
 
 import mlcompat as ml
 import mlcompat.sklearn
-from mlcompat.selection.catalogue import CATALOGUE
+from mlcompat.toolbox.catalogue import CATALOGUE
 
 HEAD = """# Reference
 
@@ -13,12 +13,15 @@ Generated from the code by `python -m tests.manual`. `help(ml.name)` adds an exa
 A default of `None` is explained under Meaning. [Porting](porting.md) has the calling rules.
 """
 SECTIONS = {
-    "nca": "Neighbourhood component analysis",
-    "regression": "Regression",
-    "validation": "Cross-validation",
-    "selection": "Input selection and classifiers",
+    "learners": "Classification and regression",
+    "models": "Cross-validated models",
+    "evaluation": "Curves and charts",
+    "partitions": "Partitions",
+    "selection": "Feature selection",
+    "toolbox": "Input selection and its classifiers",
     "stats": "Random numbers and statistics",
-    "porting": "Files and checks",
+    "files": "Files",
+    "compare": "Checks",
     "methods": "Methods as functions",
     "tasks": "Parallel work",
     "core": "Structs, errors and repairs",
@@ -107,7 +110,7 @@ def text():
                 parts.append(f"`{name}(model, ...)` calls `model.{name}(...)`.")
             else:
                 parts += function_entry(name, member, "###")
-        for name, entry in CATALOGUE.items() if package == "selection" else ():
+        for name, entry in CATALOGUE.items() if package == "toolbox" else ():
             if entry.options:
                 parts += [
                     f"### The `param` of {name}",

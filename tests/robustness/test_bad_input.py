@@ -12,7 +12,7 @@ import pytest
 import scipy.sparse
 
 import mlcompat as ml
-from mlcompat.selection.catalogue import CATALOGUE
+from mlcompat.toolbox.catalogue import CATALOGUE
 from tests.robustness.calls import (
     CALLS,
     CLEAR_ERRORS,

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mlcompat as ml
-from mlcompat.core import errors
+from mlcompat.core import memory, notices
 from mlcompat.core.repairs import repairs_are_on
 from mlcompat.tasks.runner import run_tasks
 from tests.core.test_pool import random_work
@@ -45,7 +45,7 @@ def failing_loss(a, b):
 
 
 def warn_with(number):
-    errors.warn(f"Fold {number} lost {number / 7:.2e} of column 'x{number % 2}'.")
+    notices.warn(f"Fold {number} lost {number / 7:.2e} of column 'x{number % 2}'.")
 
 
 @pytest.fixture(scope="module", params=["threads", "spawn", "dask"])
@@ -192,6 +192,6 @@ def test_a_containers_memory_limit_counts(tmp_path, monkeypatch):
     (tmp_path / "unlimited").write_text("max\n")
     (tmp_path / "limit").write_text("500000000\n")
     paths = [tmp_path / name for name in ("absent", "unlimited", "limit")]
-    monkeypatch.setattr(errors, "_CONTAINER_LIMITS", paths)
+    monkeypatch.setattr(memory, "_CONTAINER_LIMITS", paths)
     with pytest.raises(ml.SizeError, match=r"has 0\.5 GB"):
         ml.rand(10**8, 1)

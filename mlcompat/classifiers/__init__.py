@@ -1,1 +1,0 @@
-"""Classifier engines on plain arrays, each with its fast leave-one-out."""

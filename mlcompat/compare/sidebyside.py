@@ -1,0 +1,198 @@
+"""``sidebyside``: pair MATLAB's variables with ours, and compare each pair."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack
+
+import numpy as np
+
+from mlcompat.compare.comparison import Tolerance
+from mlcompat.compare.judging import ABSENT, column_values, is_cell, judge
+from mlcompat.compare.pasted import Shown, parse
+from mlcompat.compare.report import Report
+from mlcompat.core.errors import FileError, OptionError
+from mlcompat.core.objects import MatlabObject
+from mlcompat.core.options import Option, matlab_call
+from mlcompat.core.rules import NONNEGATIVE
+from mlcompat.core.wording import describe
+from mlcompat.data import tables
+from mlcompat.data.arrays import is_series, is_table
+from mlcompat.files.load import load
+from mlcompat.files.values import Undecoded
+from mlcompat.learners.network import history
+from mlcompat.partitions.cvpartition import cvpartition
+
+if TYPE_CHECKING:
+    pass
+
+Source = Mapping[str, Any] | str | os.PathLike[str]
+
+# Left to choose among all encodings, a detector reads the × of a short log as Japanese.
+_LOG_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+class ToleranceOptions(TypedDict, total=False):
+    RelTol: Annotated[
+        float | None,
+        Option(
+            None,
+            NONNEGATIVE,
+            "A value may be off by AbsTol + RelTol * |MATLAB's|. "
+            "By default it is 1e-8, and 0 between whole numbers.",
+        ),
+    ]
+    AbsTol: Annotated[
+        float | None,
+        Option(
+            None,
+            NONNEGATIVE,
+            "By default it is 1e-12 times the variable's largest magnitude, and at most 1e-12.",
+        ),
+    ]
+
+
+@matlab_call()
+def sidebyside(
+    matlab: Source, python: Source, *pairs: Any, **options: Unpack[ToleranceOptions]
+) -> Report:
+    """Check a port's results against MATLAB's, and name the likely cause of each difference.
+
+    Pasted decimals are held to the digits that MATLAB prints, so 0.9 stands for 0.90000. All else
+    is held to the tolerances. Row against column does not matter. A variable that is missing on
+    one side fails.
+
+    Parameters
+    ----------
+    matlab : path, mapping or str
+        A MAT-file, variables by name, or text from the command window (also as a text file).
+    python : mapping or path
+        Our values, models and results. A MATLAB struct is compared with a model's properties, and
+        so is a variable that is named like a property of exactly one of them.
+
+    Returns
+    -------
+    Report
+
+    Examples
+    --------
+    >>> ml.sidebyside("L = 1×2\\n 0.0230 0.0875", {"L": [0.02304, 0.08746]}).ok
+    True
+    >>> ml.sidebyside({"rate": 96}, {"rate": 0.96})["rate"].cause
+    'percent against fraction: MATLAB has percent'
+    """
+    theirs, ours = _variables(matlab, "matlab"), _variables(python, "python")
+    matched = list(_match_variables(theirs, ours))
+    arrays = [side for _, *sides in matched for side in sides if isinstance(side, np.ndarray)]
+    counts = {length for array in arrays for length in array.shape}
+    tolerance = Tolerance(options["RelTol"], options["AbsTol"], sorted(counts))
+    return Report([judge(*pair, tolerance) for pair in matched])
+
+
+def _variables(source: Source, name: str) -> dict[str, Any]:
+    if isinstance(source, Mapping):
+        return {str(key): source[key] for key in source}
+    if not isinstance(source, str | os.PathLike):
+        raise OptionError(
+            f"{name} must be a mapping, a file or pasted text; got {describe(source)}."
+        )
+    looks_pasted = isinstance(source, str) and (
+        "=" in source or "\n" in source or not source.strip()
+    )
+    if isinstance(source, str) and looks_pasted and not os.path.isfile(source):
+        return parse(source)
+    path = Path(source)
+    if path.suffix.lower() in (".mat", ".npz") or not path.is_file():
+        return dict(load(path))
+    return _read_log(path)
+
+
+def _read_log(path: Path) -> dict[str, Any]:
+    import charset_normalizer
+
+    # Columns of numbers look like noise to a detector of prose, so no amount of that disqualifies.
+    text = charset_normalizer.from_path(path, cp_isolation=_LOG_ENCODINGS, threshold=10).best()
+    if text is None:
+        raise FileError(f"{path} is not named .mat or .npz, and is not text; save it as UTF-8.")
+    if not (variables := parse(str(text))):
+        raise FileError(f"{path} holds no variables; expected lines such as 'x = 1'.")
+    return variables
+
+
+def _match_variables(
+    theirs: dict[str, Any], ours: dict[str, Any]
+) -> Iterator[tuple[str, Any, Any]]:
+    objects = {k: v for k, v in ours.items() if isinstance(v, MatlabObject) and k not in theirs}
+    unused = dict.fromkeys(name for name in ours if name not in theirs)
+    for name, value in theirs.items():
+        partner, (owner, _, path) = ours.get(name, ABSENT), name.partition(".")
+        owners = [key for key in objects if _member(objects[key], name) is not ABSENT]
+        if partner is ABSENT and (path or len(owners) == 1):
+            owner, path = (owner, path) if path else (owners[0], name)
+            partner = ours.get(owner, ABSENT)
+            for step in path.split("."):
+                partner = _member(partner, step)
+            unused.pop(owner, None)
+        yield from _leaves(name, value, partner)
+    yield from ((name, ABSENT, ours[name]) for name in unused)
+
+
+def _member(container: Any, name: str) -> Any:
+    if isinstance(container, Mapping):
+        return container[name] if name in container else ABSENT  # noqa: SIM401 (a field may hide get)
+    member = getattr(container, name, ABSENT) if isinstance(container, MatlabObject) else ABSENT
+    return ABSENT if callable(member) else member
+
+
+def _fields(value: Any) -> Mapping[str, Any] | None:
+    if is_table(value):
+        names = tables.column_names(value)
+        if len(set(names)) < len(names):
+            names = [f"{name}({position})" for position, name in enumerate(names, 1)]
+        return dict(zip(names, (column_values(column) for _, column in value.items()), strict=True))
+    if isinstance(value, MatlabObject) and not isinstance(value, Undecoded):
+        return {"folds": value.folds} if isinstance(value, cvpartition) else _untimed(vars(value))
+    return value if isinstance(value, Mapping) else None
+
+
+def _untimed(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out the clock readings of one of our objects, on which no two runs agree."""
+    kept = {name: fields[name] for name in fields if name != "elapsedTime"}
+    report = kept.get("report")
+    if isinstance(report, Mapping) and "History" in report:
+        rows = np.reshape(report["History"], (-1, len(history.COLUMNS)))
+        kept["report"] = {name: report[name] for name in report if name != "Time"}
+        kept["report"]["History"] = np.delete(rows, history.COLUMNS.index("Time"), axis=1)
+    return kept
+
+
+def _leaves(name: str, theirs: Any, ours: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Descend through structs, tables, objects and cell arrays to the pairs of plain values."""
+    yield from _labels(name, theirs, ours)
+    their_fields, our_fields = _fields(theirs), _fields(ours)
+    if their_fields is not None and our_fields is not None:
+        is_excerpt = isinstance(theirs, Shown) or (
+            isinstance(ours, MatlabObject) and not isinstance(theirs, MatlabObject)
+        )
+        if is_excerpt and not their_fields:
+            yield name, ABSENT, ours
+        for field in dict.fromkeys([*their_fields, *(() if is_excerpt else our_fields)]):
+            partner = _member(ours if is_excerpt else our_fields, field)
+            yield from _leaves(f"{name}.{field}", _member(their_fields, field), partner)
+    elif is_cell(theirs) and is_cell(ours) and len(theirs) == len(ours):
+        for index, pair in enumerate(zip(theirs, ours, strict=True), 1):
+            yield from _leaves(f"{name}{{{index}}}", *pair)
+    else:
+        yield name, theirs, ours
+
+
+def _labels(name: str, theirs: Any, ours: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Pair what tells two values apart besides their contents: the class, and the row labels."""
+    sides = theirs, ours
+    if all(isinstance(side, MatlabObject) for side in sides) and type(theirs) is not type(ours):
+        yield f"{name}.(class)", type(theirs).__name__, type(ours).__name__
+    if all(is_table(side) or is_series(side) for side in sides):
+        # MATLAB's rows have no numbers, so those that pandas keeps after filtering mean nothing.
+        is_plain = np.array_equal(theirs.index, np.arange(len(theirs)))
+        if not (is_plain and ours.index.dtype.kind in "iu"):
+            yield f"{name}.(rows)", theirs.index, ours.index

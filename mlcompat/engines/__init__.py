@@ -1,0 +1,1 @@
+"""Arithmetic on plain arrays, with no MATLAB names, labels or options."""

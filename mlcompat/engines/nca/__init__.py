@@ -1,0 +1,1 @@
+"""The objective and the predictions of neighbourhood component analysis."""

@@ -1,0 +1,251 @@
+"""The nearest-neighbour search.
+
+A distance is the sum of squared differences, added in the order of the features and without fused
+operations, since ties decide results. All candidates of a selection step share the sum over the
+kept features. That sum is a lower bound, so it rules most samples out unseen.
+
+The samples are sorted by one kept feature, the key. A tile of queries works outward from its own
+place, and stops on each side where the gap in the key alone exceeds its neighbours' distances.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from mlcompat.compiled.jit import inlined, kernel, subroutine
+from mlcompat.compiled.simd import (
+    NARROW,
+    WIDE,
+    aligned_rows,
+    lanes_less,
+    largest,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    splat,
+    store,
+    where_less,
+)
+
+# The rows of a set's tags. START is the first place among the samples with as large a key.
+KEY, INDEX, GROUP, START = range(4)
+TILE = 16
+_LONGEST_RUN = 512
+_RANK_WIDTH = 2 * NARROW
+_ALL_LANES = 2**NARROW - 1
+
+
+@kernel
+def lay_out(
+    X: np.ndarray, kept: int, order: np.ndarray, groups: np.ndarray, key: int, keys: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Give a set in the order of feature ``key``, if it has any kept; ``keys`` are the samples'.
+
+    A set is its kept features by members, its members by chunks by lanes of candidates, and its
+    tags. Features and tags are padded with Inf. Spare lanes repeat a candidate, or they would
+    need neighbours of their own.
+    """
+    count, chunks = len(order), max(-((kept - len(X)) // NARROW), 1)
+    rows = aligned_rows(kept + 4, -(-count // WIDE) * WIDE)
+    lanes, tags, start = aligned_rows(count, chunks * NARROW), rows[kept:], 0
+    for row in range(len(rows)):
+        store(rows, (row, rows.shape[1] - WIDE), splat(math.inf, WIDE))
+        for place in range(count if row < kept else 0):
+            rows[row, place] = X[row, order[place]]
+    for place, member in enumerate(order):
+        for lane in range(lanes.shape[1]):
+            lanes[place, lane] = X[min(kept + lane, len(X) - 1), member] if kept < len(X) else 0
+        tags[KEY, place] = X[key, member] if kept else 0
+        while start < len(keys) - 1 and keys[start] < tags[KEY, place]:
+            start += 1
+        tags[INDEX, place], tags[GROUP, place], tags[START, place] = member, groups[member], start
+    return rows[:kept], lanes.reshape(count, chunks, NARROW), tags
+
+
+@subroutine
+def _shared_distances(
+    kept: np.ndarray, queries: np.ndarray, run: tuple[int, int], sums: np.ndarray
+) -> None:
+    last = queries.shape[1] - 1
+    for column in range(0, run[1] - run[0], WIDE):
+        for a in range(0, last + 1, 4):
+            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+            to_a = to_b = to_c = to_d = splat(0.0, WIDE)
+            for feature in range(np.uint64(len(kept))):
+                x = load(kept, (feature, run[0] + column), WIDE)
+                from_a, from_b = x - queries[feature, a], x - queries[feature, b]
+                from_c, from_d = x - queries[feature, c], x - queries[feature, d]
+                to_a, to_b = to_a + from_a * from_a, to_b + from_b * from_b
+                to_c, to_d = to_c + from_c * from_c, to_d + from_d * from_d
+            store(sums, (a, column), to_a)
+            store(sums, (a + 1, column), to_b)
+            store(sums, (a + 2, column), to_c)
+            store(sums, (a + 3, column), to_d)
+
+
+@inlined
+def _in_order(one: tuple[Any, Any], other: tuple[Any, Any]) -> tuple[Any, Any]:
+    """Sort two (distance, index) pairs in each lane: the nearer first, or else the earlier."""
+    (a, i), (b, j) = one, other
+    first = where_less(a, b, i, where_less(b, a, j, minimum(i, j)))
+    second = where_less(a, b, j, where_less(b, a, i, maximum(i, j)))
+    return (minimum(a, b), first), (maximum(a, b), second)
+
+
+@inlined
+def _load_rank(ranking: np.ndarray, rank: int) -> tuple[Any, Any]:
+    return load(ranking, (rank, 0), NARROW), load(ranking, (rank, NARROW), NARROW)
+
+
+@inlined
+def _store_rank(ranking: np.ndarray, rank: int, entry: tuple[Any, Any]) -> None:
+    store(ranking, (rank, 0), entry[0])
+    store(ranking, (rank, NARROW), entry[1])
+
+
+@inlined
+def _list_hopefuls(
+    shared: np.ndarray,
+    tags: np.ndarray,
+    run: tuple[int, int],
+    limit: np.ndarray,
+    group: float,
+    hopefuls: np.ndarray,
+) -> int:
+    """List the places in a run that are outside the group and may beat (distance, index)."""
+    count, farthest, latest = 0, limit[0], limit[1]
+    beyond = farthest * (1 + 2.0**-51) + 5e-324  # Just above it, to let ties in.
+    for column in range(0, run[1] - run[0], WIDE):
+        known, indices = load(shared, (column,), WIDE), load(tags, (INDEX, run[0] + column), WIDE)
+        bits = lanes_less(known, farthest) | lanes_less(known, beyond) & lanes_less(indices, latest)
+        while bits:
+            place = hopefuls[np.uint64(count)] = column + lowest_bit(bits)
+            theirs = tags[GROUP, np.uint64(run[0] + place)]
+            count += (theirs != group) & (theirs < math.inf)
+            bits &= bits - 1
+    return count
+
+
+@inlined
+def _rank(
+    samples: tuple[Any, ...],
+    own: np.ndarray,
+    shared: np.ndarray,
+    first: int,
+    hopefuls: np.ndarray,
+    ranking: np.ndarray,
+    limit: np.ndarray,
+) -> None:
+    """Enter hopefuls in one query's lists; its limit is their largest last distance and index.
+
+    Each chunk of candidates has k ranks, and each rank a distance and an index per lane.
+    """
+    _, candidates, tags = samples
+    k, farthest, latest = len(ranking) // len(own), splat(0.0, NARROW), splat(0.0, NARROW)
+    for chunk in range(len(own)):
+        query, end = load(own, (chunk, 0), NARROW), (chunk + 1) * k - 1
+        last = _load_rank(ranking, end)
+        for place in hopefuls:
+            gap = load(candidates, (first + place, chunk, 0), NARROW) - query
+            index = splat(tags[INDEX, np.uint64(first + place)], NARROW)
+            entry = shared[np.uint64(place)] + gap * gap, index
+            if k > 1:
+                if lanes_less(last[0], entry[0]) == _ALL_LANES:
+                    continue
+                for rank in range(chunk * k, end):
+                    stays, entry = _in_order(_load_rank(ranking, rank), entry)
+                    _store_rank(ranking, rank, stays)
+            last = _in_order(last, entry)[0]
+        _store_rank(ranking, end, last)
+        farthest, latest = maximum(farthest, last[0]), maximum(latest, last[1])
+    limit[0], limit[1] = largest(farthest), largest(latest)
+
+
+@inlined
+def _next_run(
+    tags: np.ndarray, keys: np.ndarray, limits: np.ndarray, low: int, high: int, is_upward: bool
+) -> tuple[int, int]:
+    """Extend the searched places on a side where a query may find more; by nothing if none may."""
+    above = below = False
+    for member in range(len(keys)):
+        if high < tags.shape[1]:
+            above |= max(tags[KEY, high] - keys[member], 0.0) ** 2 <= limits[member, 0]
+        if low:
+            below |= max(keys[member] - tags[KEY, low - 1], 0.0) ** 2 <= limits[member, 0]
+    length = min((high - low) // (2 * WIDE) * WIDE + WIDE, _LONGEST_RUN)
+    if above and (is_upward or not below):
+        return high, min(high + length, tags.shape[1])
+    return max(low - length * below, 0), low
+
+
+@subroutine
+def _search_tile(
+    samples: tuple[Any, ...],
+    queries: tuple[Any, ...],
+    first: int,
+    members: int,
+    scratch: tuple[Any, ...],
+) -> None:
+    (kept, _, tags), (query_kept, query_candidates, query_tags) = samples, queries
+    shared, hopefuls, limits, rankings = scratch
+    for member in range(members):
+        limits[member, 0] = limits[member, 1] = math.inf
+        for rank in range(rankings.shape[1]):
+            store(rankings, (member, rank, 0), splat(math.inf, _RANK_WIDTH))
+    keys = query_tags[KEY, first : first + members]
+    low = high = np.int64(query_tags[START, first]) // WIDE * WIDE
+    for turn in range(tags.shape[1]):
+        run = _next_run(tags, keys, limits, low, high, turn % 2 == 0)
+        if run[0] == run[1]:
+            return
+        low, high = min(low, run[0]), max(high, run[1])
+        _shared_distances(kept, query_kept[:, first : first + members], run, shared)
+        for member in range(members):
+            row, group = shared[member], query_tags[GROUP, first + member]
+            count = _list_hopefuls(row, tags, run, limits[member], group, hopefuls)
+            if count:
+                own, ranking = query_candidates[first + member], rankings[member]
+                _rank(samples, own, row, run[0], hopefuls[:count], ranking, limits[member])
+
+
+@kernel
+def nearest(
+    samples: tuple[Any, ...],
+    queries: tuple[Any, ...],
+    start: int,
+    found: np.ndarray,
+    nearest_distances: np.ndarray,
+) -> None:
+    """Fill ``found[candidate, query - start]`` with the nearest samples outside its group."""
+    width, asked, k = found.shape
+    lists = samples[1].shape[1] * k
+    rankings = aligned_rows(TILE * lists, np.int64(_RANK_WIDTH)).reshape(TILE, lists, _RANK_WIDTH)
+    shared = aligned_rows(np.int64(TILE), np.int64(_LONGEST_RUN))
+    scratch = shared, np.empty(_LONGEST_RUN, np.int64), np.empty((TILE, 2)), rankings
+    for first in range(0, asked, TILE):
+        members = min(TILE, asked - first)
+        _search_tile(samples, queries, start + first, members, scratch)
+        for member in range(members):
+            for candidate in range(width):
+                top, lane = candidate // NARROW * k, candidate % NARROW
+                nearest_distances[candidate, first + member] = rankings[member, top, lane]
+                for rank in range(k):
+                    index = rankings[member, top + rank, NARROW + lane]
+                    found[candidate, first + member, rank] = np.int64(index)
+
+
+@kernel
+def running_votes(codes: np.ndarray, tally: np.ndarray) -> None:
+    """Replace each row's classes by the winner so far: the commonest, the lowest on a tie."""
+    for row in range(len(codes)):
+        for code in range(len(tally)):
+            tally[code] = 0
+        winner = codes[row, 0]
+        for rank in range(codes.shape[1]):
+            code = codes[row, rank]
+            tally[code] += 1
+            if tally[code] > tally[winner] or (tally[code] == tally[winner] and code < winner):
+                winner = code
+            codes[row, rank] = winner

@@ -1,0 +1,1 @@
+"""Dense networks. A linear model is one without hidden layers."""

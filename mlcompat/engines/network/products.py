@@ -1,0 +1,108 @@
+"""A layer's matrix products on a block of ``units[unit, row]``, in tiles of four units.
+
+BLAS would add in an order that depends on the CPU and the number of threads.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mlcompat.compiled.jit import inlined, subroutine
+from mlcompat.compiled.simd import NARROW, WIDE, fma, load, splat, store, total
+
+TILE = 4
+
+
+@inlined
+def tile(first: int, count: int) -> tuple[int, int, int, int]:
+    """Give four indices, repeating the last one where they run out."""
+    return first, min(first + 1, count - 1), min(first + 2, count - 1), min(first + 3, count - 1)
+
+
+@subroutine
+def multiply(
+    matrix: np.ndarray,
+    place: tuple[int, int, int],
+    units: np.ndarray,
+    source: tuple[int, int],
+    target: tuple[int, int],
+    width: int,
+) -> None:
+    """Multiply the ``source`` rows of ``units`` by a matrix, into the ``target`` rows.
+
+    ``place`` is the matrix's offset, row stride and column stride; the others are (first, count).
+    """
+    offset, down, across = place
+    for column in range(0, width, WIDE):
+        for first in range(0, target[1], TILE):
+            a, b, c, d = tile(first, target[1])
+            to_a = to_b = to_c = to_d = splat(0.0, WIDE)
+            for k in range(source[1]):
+                x, at = load(units, (source[0] + k, column), WIDE), offset + k * across
+                to_a = fma(matrix[np.uint64(at + a * down)], x, to_a)
+                to_b = fma(matrix[np.uint64(at + b * down)], x, to_b)
+                to_c = fma(matrix[np.uint64(at + c * down)], x, to_c)
+                to_d = fma(matrix[np.uint64(at + d * down)], x, to_d)
+            store(units, (target[0] + a, column), to_a)
+            store(units, (target[0] + b, column), to_b)
+            store(units, (target[0] + c, column), to_c)
+            store(units, (target[0] + d, column), to_d)
+
+
+@inlined
+def _add_products(sums: tuple[Any, ...], slopes: tuple[Any, ...], x: Any) -> tuple[Any, ...]:
+    return (
+        fma(slopes[0], x, sums[0]),
+        fma(slopes[1], x, sums[1]),
+        fma(slopes[2], x, sums[2]),
+        fma(slopes[3], x, sums[3]),
+    )
+
+
+@inlined
+def _add_totals(gradient: np.ndarray, at: int, count: int, sums: tuple[Any, ...]) -> None:
+    gradient[np.uint64(at)] += total(sums[0])
+    if count > 1:
+        gradient[np.uint64(at + 1)] += total(sums[1])
+    if count > 2:
+        gradient[np.uint64(at + 2)] += total(sums[2])
+    if count > 3:
+        gradient[np.uint64(at + 3)] += total(sums[3])
+
+
+@subroutine
+def add_weight_gradient(
+    units: np.ndarray,
+    source: tuple[int, int],
+    slopes: tuple[int, int],
+    width: int,
+    gradient: np.ndarray,
+    offset: int,
+) -> None:
+    """Add the products, over rows, of each input with each output's slope."""
+    (inputs_at, inputs), (slopes_at, outputs) = source, slopes
+    zero = splat(0.0, NARROW)
+    for output in range(0, outputs, TILE):
+        a, b, c, d = tile(output, outputs)
+        for first in range(0, inputs, TILE):
+            i, j, k, m = tile(first, inputs)
+            of_i = of_j = of_k = of_m = (zero, zero, zero, zero)
+            for column in range(0, width, NARROW):
+                four = (
+                    load(units, (slopes_at + a, column), NARROW),
+                    load(units, (slopes_at + b, column), NARROW),
+                    load(units, (slopes_at + c, column), NARROW),
+                    load(units, (slopes_at + d, column), NARROW),
+                )
+                of_i = _add_products(of_i, four, load(units, (inputs_at + i, column), NARROW))
+                of_j = _add_products(of_j, four, load(units, (inputs_at + j, column), NARROW))
+                of_k = _add_products(of_k, four, load(units, (inputs_at + k, column), NARROW))
+                of_m = _add_products(of_m, four, load(units, (inputs_at + m, column), NARROW))
+            at, left = offset + first * outputs + output, outputs - output
+            _add_totals(gradient, at, left, of_i)
+            if j > i:
+                _add_totals(gradient, at + outputs, left, of_j)
+            if k > j:
+                _add_totals(gradient, at + 2 * outputs, left, of_k)
+            if m > k:
+                _add_totals(gradient, at + 3 * outputs, left, of_m)

@@ -1,0 +1,1 @@
+"""Kernel rows and sequential minimal optimization."""

@@ -1,0 +1,1 @@
+"""Objects that MATLAB saved, turned into ours."""

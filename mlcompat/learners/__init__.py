@@ -1,0 +1,1 @@
+"""MATLAB's fit functions, by algorithm: each one's options, template and model classes."""

@@ -1,0 +1,1 @@
+"""What all learners share: templates, fitting, predictions, losses and cross-validation."""

@@ -1,0 +1,1 @@
+"""What all regression models share, whether they predict the mean or quantiles."""

@@ -1,1 +1,0 @@
-"""Feature selection by neighbourhood component analysis."""

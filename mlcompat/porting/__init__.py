@@ -1,1 +1,0 @@
-"""MAT-files in and out, and side-by-side checks against MATLAB."""

@@ -1,1 +1,0 @@
-"""Quantile and least-squares regression by networks and linear models."""

@@ -1,0 +1,161 @@
+"""The toolbox's classifiers by name: their options, and their models as ``cPrm`` structs."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mlcompat.core.errors import OptionError
+from mlcompat.core.options import Option
+from mlcompat.core.rules import (
+    COUNT,
+    NONNEGATIVE,
+    POSITIVE,
+    choice,
+    instance,
+    integer,
+    is_empty,
+    list_of,
+    matching,
+)
+from mlcompat.core.structs import Struct
+from mlcompat.core.wording import suggestion
+from mlcompat.toolbox import model_structs
+from mlcompat.toolbox.classifiers.base import Classifier
+from mlcompat.toolbox.classifiers.estimator import Estimator
+from mlcompat.toolbox.classifiers.gaussian import NaiveBayes, QuadraticClassifier
+from mlcompat.toolbox.classifiers.least_squares import LeastSquares
+from mlcompat.toolbox.classifiers.mixture import MixtureClassifier
+from mlcompat.toolbox.classifiers.neighbours import NearestNeighbours
+from mlcompat.toolbox.classifiers.svm import SupportVectorMachine
+
+_STRUCT = instance(Mapping, "a struct or dict of options")
+_PRIOR = Option(None, list_of(POSITIVE), "A weight for each class; the class counts by default.")
+
+
+class Entry(NamedTuple):
+    options: dict[str, Any]  # Options, or dicts of them.
+    engine: Callable[[Struct], Classifier]
+    pack: Callable[[Any, Any], Struct]  # From the engine and its model.
+    unpack: Callable[[Struct], model_structs.Unpacked]
+
+
+def _prior(opt: Struct) -> np.ndarray | None:
+    return None if opt.prior is None else np.array(opt.prior)
+
+
+def _neighbours(opt: Struct) -> Classifier:
+    return NearestNeighbours(opt.k, opt.centerNum4eachClass if opt.method == "kMeans" else None)
+
+
+def _mixtures(opt: Struct) -> Classifier:
+    arch, train = opt.arch, opt.train
+    limits = train.maxIteration, train.minImprove, train.minVariance
+    return MixtureClassifier(_prior(opt), tuple(np.ravel(arch.gaussianNum)), arch.covType, *limits)
+
+
+CATALOGUE = {
+    "knnc": Entry(
+        {
+            "k": Option(1, COUNT, "The number of neighbours."),
+            "method": Option(
+                "none", choice("none", "kMeans"), "Keep the samples, or only centres."
+            ),
+            "centerNum4eachClass": Option(4, COUNT, "The centres per class, for 'kMeans'."),
+        },
+        _neighbours,
+        model_structs.pack_neighbours,
+        model_structs.unpack_neighbours,
+    ),
+    "svmc": Entry(
+        {"cost": Option(3.0, POSITIVE, "The box constraint.")},
+        lambda opt: SupportVectorMachine(opt.cost),
+        model_structs.pack_support_vectors,
+        model_structs.unpack_support_vectors,
+    ),
+    "qc": Entry(
+        {"prior": _PRIOR},
+        lambda opt: QuadraticClassifier(_prior(opt)),
+        model_structs.pack_quadratic,
+        model_structs.unpack_quadratic,
+    ),
+    "nbc": Entry(
+        {"prior": _PRIOR},
+        lambda opt: NaiveBayes(_prior(opt)),
+        model_structs.pack_naive_bayes,
+        model_structs.unpack_naive_bayes,
+    ),
+    "gmmc": Entry(
+        {
+            "arch": {
+                "gaussianNum": Option(2, list_of(COUNT), "Gaussians for all classes, or for each."),
+                "covType": Option(2, integer(1, 3), "1 spherical, 2 diagonal, 3 full."),
+            },
+            "train": {
+                "useKmeans": Option(
+                    1,
+                    integer(1, 1)._replace(allowed="1 (0 is not supported)"),
+                    "Start from k-means.",
+                ),
+                "maxIteration": Option(100, COUNT, "The most EM steps."),
+                "minImprove": Option(
+                    2.0**-52, NONNEGATIVE, "Stop at a smaller gain in log likelihood."
+                ),
+                "minVariance": Option(2.0**-52, POSITIVE, "The floor of every covariance entry."),
+                "showInfo": Option(
+                    0, integer(0, 0)._replace(allowed="0 (1 is not supported)"), "Print nothing."
+                ),
+            },
+            "prior": _PRIOR,
+        },
+        _mixtures,
+        model_structs.pack_mixtures,
+        model_structs.unpack_mixtures,
+    ),
+    "lsec": Entry(
+        {},
+        lambda opt: LeastSquares(),
+        model_structs.pack_coefficients,
+        model_structs.unpack_coefficients,
+    ),
+}
+_NAME = choice(*CATALOGUE, refused=("src", "linc"))
+_NAME_OR_OBJECT = _NAME._replace(allowed=f"{_NAME.allowed}, or an object with fit and predict")
+
+
+def is_estimator(classifier: Any) -> bool:
+    return not isinstance(classifier, type) and all(
+        hasattr(classifier, m) for m in ("fit", "predict")
+    )
+
+
+def entry_for(classifier: Any) -> Entry:
+    return CATALOGUE[_NAME_OR_OBJECT.check("classifier", classifier)]
+
+
+def engine_for(classifier: Any, opt: Any) -> Classifier:
+    if is_estimator(classifier):
+        return Estimator(classifier, {} if is_empty(opt) else _STRUCT.check("param", opt))
+    entry = entry_for(classifier)
+    return entry.engine(read_options(entry.options, opt, "param"))
+
+
+def read_options(declaration: dict[str, Any], given: Any, path: str) -> Struct:
+    """Check a struct of options, and fill in the defaults."""
+    given = {} if is_empty(given) else _STRUCT.check(path, given)
+    values = {}
+    for text in given:
+        names = matching(str(text), declaration)
+        if len(names) != 1 or names[0] in values:
+            hint = suggestion(str(text), declaration)
+            raise OptionError(
+                f"{path} has an unknown, ambiguous or repeated field {text!r}. {hint}"
+            )
+        values[names[0]] = given[text]
+
+    def read(name: str, option: Any) -> Any:
+        if isinstance(option, dict):
+            return read_options(option, values.get(name), f"{path}.{name}")
+        return option.check(f"{path}.{name}", values[name]) if name in values else option.default
+
+    return Struct({name: read(name, option) for name, option in declaration.items()})

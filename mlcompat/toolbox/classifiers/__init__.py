@@ -1,0 +1,1 @@
+"""The toolbox's classifiers, each with its shortcut for leave-one-out."""

@@ -1,1 +1,0 @@
-"""Partitions and cross-validation, for any learner."""
