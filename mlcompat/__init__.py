@@ -2,5 +2,7 @@
 
 import lazy_loader
 
+__version__ = "0.2.0.dev0"
+
 # The names stand in __init__.pyi. A script imports only the families that it uses.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

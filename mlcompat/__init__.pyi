@@ -46,6 +46,7 @@ from .methods import (
     test,
     training,
 )
+from .models.classification.partitioned import ClassificationPartitionedModel
 from .models.regression.partitioned import (
     RegressionPartitionedModel,
     RegressionPartitionedQuantileModel,
@@ -84,7 +85,9 @@ from .toolbox.train_eval import (
     svmcTrain,
 )
 
+__version__: str
 __all__ = [
+    "ClassificationPartitionedModel",
     "CompactRegressionNeuralNetwork",
     "CompactRegressionQuantileLinear",
     "CompactRegressionQuantileNeuralNetwork",

@@ -23,8 +23,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 class Option(NamedTuple):
     """One name-value argument.
 
-    A default of None also accepts None and ``[]``. ``alone`` is the value that the name has when
-    it ends the call without one, as in ``cvpartition(n, "Leaveout")``.
+    None and ``[]`` stand for the default. ``alone`` is the value that the name has when it ends
+    the call without one, as in ``cvpartition(n, "Leaveout")``.
     """
 
     default: Any
@@ -33,10 +33,12 @@ class Option(NamedTuple):
     alone: Any = None
 
     def check(self, name: str, value: Any) -> Any:
-        return None if self.default is None and is_empty(value) else self.rule.check(name, value)
+        """Give the converted value, or None where it stands for the default."""
+        return None if is_empty(value) else self.rule.check(name, value)
 
 
-def declared(options: type) -> dict[str, Option]:
+@functools.cache
+def declared(options: type) -> Mapping[str, Option]:
     """List the options of a declaration by name."""
     return {name: get_args(hint)[1] for name, hint in options.__annotations__.items()}
 
@@ -168,7 +170,7 @@ class NameValueParser:
 
 
 def matlab_call(
-    refuses: tuple[str, ...] = (), fill_defaults: bool = True, lists_given: bool = False
+    refuses: tuple[str, ...] = (), fill_defaults: bool = True, has_defaults: bool = True
 ) -> Callable[[Function], Function]:
     """Give MATLAB's calling rules to ``def f(..., *pairs, **options: Unpack[Declaration])``.
 
@@ -180,9 +182,9 @@ def matlab_call(
     refuses
         Options that MATLAB has and we lack.
     fill_defaults
-        If false, the body receives only the options that the caller gave.
-    lists_given
-        If true, the body also receives ``GivenOptions``, the names of those options.
+        If false, the body receives only the options that the caller gave, with None for ``[]``.
+    has_defaults
+        False where an option that is not given keeps an earlier value, so that help shows none.
     """
 
     def decorate(function: Function) -> Function:
@@ -192,12 +194,13 @@ def matlab_call(
         @functools.wraps(function)
         def call(*arguments: Any, **keywords: Any) -> Any:
             positional, named = parser.parse(arguments, keywords)
-            if lists_given:
-                named["GivenOptions"] = [name for name in named if named[name] is not None]
+            named |= {
+                name: filled[name] for name in named if named[name] is None and name in filled
+            }
             return function(*positional, **(filled | named))
 
-        call.__doc__ = parser.documented(function.__doc__, fill_defaults)
-        vars(call).update(__signature__=parser.full_signature(fill_defaults), parser=parser)
+        call.__doc__ = parser.documented(function.__doc__, has_defaults)
+        vars(call).update(__signature__=parser.full_signature(has_defaults), parser=parser)
         return cast(Function, call)
 
     return decorate

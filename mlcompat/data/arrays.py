@@ -13,14 +13,17 @@ from mlcompat.core.wording import describe
 
 if TYPE_CHECKING:
     import pandas as pd
+    from typing_extensions import TypeIs
 
 Data: TypeAlias = "ArrayLike | pd.DataFrame"
+# Predictors that have been read: a float64 matrix, or a table.
+Rows: TypeAlias = "np.ndarray | pd.DataFrame"
 
 # Squares of larger numbers overflow.
 LARGEST_MAGNITUDE = 1e150
 
 
-def is_table(value: Any) -> TypeGuard["pd.DataFrame"]:
+def is_table(value: object) -> "TypeIs[pd.DataFrame]":
     return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
 
 
@@ -88,7 +91,7 @@ def require_length(values: Any, length: int, name: str, per: str = "row of X") -
         raise DataError(f"{name} must have one value per {per} ({length}); got {len(values)}.")
 
 
-def is_tame(values: np.ndarray) -> bool:
+def is_moderate(values: np.ndarray) -> bool:
     """Rule out NaN, Inf and huge numbers in one pass. False calls only for a closer look."""
     flat = values.ravel("K")
     return bool(np.einsum("i,i", flat, flat) <= LARGEST_MAGNITUDE**2)
@@ -96,7 +99,7 @@ def is_tame(values: np.ndarray) -> bool:
 
 def require_moderate(values: np.ndarray, name: str) -> None:
     """Refuse Inf, and numbers whose squares overflow. NaN passes."""
-    if not is_tame(values) and (is_huge := np.abs(values) > LARGEST_MAGNITUDE).any():
+    if not is_moderate(values) and (is_huge := np.abs(values) > LARGEST_MAGNITUDE).any():
         place = np.unravel_index(is_huge.argmax(), values.shape)
         where = ", column ".join(str(index + 1) for index in place)
         raise DataError(

@@ -1,192 +1,127 @@
-"""The training rows of a fit, read from any of MATLAB's calling forms."""
+"""The training rows of a fit, as every learner gets them."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Annotated, Any, TypedDict
+from collections.abc import Callable
+from typing import NamedTuple, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from mlcompat.core.errors import DataError, OptionError
-from mlcompat.core.objects import MatlabObject
-from mlcompat.core.options import Option
-from mlcompat.core.rules import FLAG, INDEX, TEXT, instance, list_of
-from mlcompat.core.wording import describe, suggestion
-from mlcompat.data import tables
-from mlcompat.data.arrays import (
-    is_column,
-    is_table,
-    real_array,
-    real_vector,
-    require_length,
-    require_moderate,
-)
+from mlcompat.core.objects import MatlabObject, remembered
+from mlcompat.data.arguments import Arguments
+from mlcompat.data.arrays import Rows, is_table
+from mlcompat.data.classes import Classes
+from mlcompat.data.encoding import Encoding
+from mlcompat.data.labels import Labels
 
-WEIGHTS = instance(Collection, "a vector of numbers >= 0, or the name of a table column")
-COLUMNS = (list_of(TEXT) | list_of(instance(bool | np.bool_, "logical")) | list_of(INDEX))._replace(
-    allowed="indices (from 1, never 0), a logical mask, names, or 'all'"
-)
+# The name of a ScoreTransform or ResponseTransform, or a function.
+Transform: TypeAlias = str | Callable[[np.ndarray], np.ndarray]
+Values = TypeVar("Values", bound=Labels)
 
 
-class WeightsOption(TypedDict, total=False):
-    Weights: Annotated[
-        ArrayLike | None, Option(None, WEIGHTS, "A weight for each row; equal by default.")
-    ]
+class Response(NamedTuple):
+    """How a model presents its outputs."""
+
+    name: str = "Y"
+    is_column: bool = False
+    transform: Transform = "none"
+
+    def shaped(self, values: Values) -> Values:
+        """Shape per-row values as the training response was, so that the two never broadcast."""
+        if isinstance(values, np.ndarray):
+            return cast(Values, values.reshape((-1, 1) if self.is_column else -1))
+        return values
 
 
-class DataOptions(WeightsOption, total=False):
-    Standardize: Annotated[
-        bool | str, Option(False, FLAG, "Centre and scale the numeric predictors.")
-    ]
-    CategoricalPredictors: Annotated[
-        ArrayLike | None,
-        Option(None, COLUMNS, "Beside a table's logical, categorical and text columns."),
-    ]
-    PredictorNames: Annotated[
-        Sequence[str] | None,
-        Option(None, list_of(TEXT), "Names for a matrix's columns, or the table columns to use."),
-    ]
-    ResponseName: Annotated[str | None, Option(None, TEXT, "A name for the response; else 'Y'.")]
+class Predictors(MatlabObject):
+    """The predictors of all rows. Folds and other subsets share one of these."""
+
+    X: Rows
+    encoding: Encoding
+
+    @remembered
+    def matrix(self) -> np.ndarray:
+        return np.ascontiguousarray(self.encoding.encode(self.X))
 
 
 class Dataset(MatlabObject):
-    """Predictors as the user gave them, with a flat response and weights."""
+    """Some rows of the predictors, with a response and a weight for each.
 
-    X: Any
-    y: Any
-    weights: np.ndarray
-    names: list[str]
-    response_name: str
-    categorical: list[int]  # Counted from 0.
-    y_is_column: bool
-    rows_used: np.ndarray | None  # Which of the user's rows these are; None if all.
+    A subset holds row numbers, and copies the predictors only when ``matrix`` is asked for.
+    """
 
-    def __len__(self) -> int:
-        return len(self.weights)
+    predictors: Predictors
+    rows: np.ndarray | None  # Which rows of the predictors these are; None for all.
+    y: np.ndarray  # Numbers, or the codes of `classes`.
+    weights: np.ndarray  # As the learner uses them: see `Template.weighted`.
+    given_weights: np.ndarray
+    classes: Classes | None
+    response: Response
+    rows_used: np.ndarray | None  # Which of the user's rows were kept; None if all were.
 
-    def take(self, mask: np.ndarray) -> "Dataset":
-        if mask.all():
-            return self
-        rows_used = np.ones(len(mask), bool) if self.rows_used is None else self.rows_used.copy()
-        rows_used[np.flatnonzero(rows_used)[~mask]] = False
-        return self._replace(
-            X=self.X[mask], y=self.y[mask], weights=self.weights[mask], rows_used=rows_used
+    @classmethod
+    def of(cls, arguments: Arguments, classes: Classes | None = None) -> Self:
+        """Take the rows of a call, whose ``y`` holds numbers or else the codes of ``classes``."""
+        encoding = Encoding.of(arguments.X, arguments.names, arguments.categorical)
+        return cls(
+            predictors=Predictors(X=arguments.X, encoding=encoding),
+            rows=None,
+            y=np.asarray(arguments.y),
+            weights=arguments.weights,
+            given_weights=arguments.weights,
+            classes=classes,
+            response=Response(arguments.response_name, arguments.y_is_column),
+            rows_used=None,
         )
 
-    def public_X(self) -> Any:
-        """Tables cannot be made read-only, so users get a copy."""
-        return self.X.copy() if is_table(self.X) else self.X
+    def __len__(self) -> int:
+        return len(self.y)
 
-    def like_response(self, values: Any) -> Any:
-        """Shape per-row values as the training response was, so that the two never broadcast."""
-        if not isinstance(values, np.ndarray):
-            return values.copy()
-        return values.reshape(-1, 1) if self.y_is_column else values
+    @property
+    def X(self) -> Rows:
+        """The predictors as the user gave them. A table cannot be read-only, so it is a copy."""
+        X = self.predictors.X
+        if is_table(X):
+            return X.copy() if self.rows is None else X.iloc[self.rows].copy()
+        return X if self.rows is None else X[self.rows]
 
+    @remembered
+    def encoding(self) -> Encoding:
+        """It has only the levels of these rows, as if they had been passed on their own."""
+        whole = self.predictors.encoding
+        if self.rows is None or not whole.categories:
+            return whole
+        return whole.restricted(self.predictors.matrix[self.rows[:, None], whole.categorical])
 
-def read_numbers(value: Any, name: str) -> np.ndarray:
-    return real_vector(value, name).copy()
+    @property
+    def matrix(self) -> np.ndarray:
+        """The encoded rows, in C order. A subset makes a new copy each time."""
+        if self.rows is None:
+            return self.predictors.matrix
+        matrix = self.predictors.matrix.take(self.rows, axis=0)
+        return self.encoding.recoded(matrix, self.predictors.encoding)
 
+    def take(self, rows: np.ndarray) -> Self:
+        """Give the subset at a mask or at row numbers, such as a fold's training rows."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        weights = self.weights[rows]
+        return self._replace(
+            rows=rows if self.rows is None else self.rows[rows],
+            y=self.y[rows],
+            weights=weights,
+            given_weights=weights,
+            rows_used=None,
+        )
 
-def read_dataset(
-    X: Any, Y: Any, options: Mapping[str, Any], read_response: Callable[[Any, str], Any]
-) -> Dataset:
-    """Copy the data of ``(X, Y)``, ``(Tbl, Y)``, ``(Tbl, name)`` or ``(Tbl, formula)``."""
-    names, response_name = options["PredictorNames"], options["ResponseName"] or "Y"
-    if is_table(X):
-        if is_column_name(Y):
-            Y, listed = tables.parse_formula(X, str(Y))
-            if listed and names:
-                raise OptionError("A formula and PredictorNames exclude each other.")
-            names, response_name = listed or names, Y
-        taken = [each for each in (Y, options["Weights"]) if isinstance(each, str)]
-        names = names or [name for name in tables.column_names(X) if name not in taken]
-        if isinstance(Y, str) and Y in names:
-            raise OptionError(f"PredictorNames lists the response, {Y!r}.")
-    Y = per_row(X, Y, "Y")
-    y = read_response(Y, "Y")
-    weights = read_weights(X, options["Weights"], len(y))
-    if is_table(X):
-        X = tables.select(X, names).copy()
-        names = tables.column_names(X)
-    else:
-        X = np.array(read_matrix(X, rows=len(y)), order="C")
-        names = names or numbered_names(X.shape[1])
-        require_length(names, X.shape[1], "PredictorNames", per="column of X")
-        if len(set(names)) < len(names):
-            raise OptionError(f"PredictorNames must be distinct; got {describe(names)}.")
-    if 0 in X.shape:
-        raise DataError(f"X is empty: it has {X.shape[0]} rows and {X.shape[1]} predictors.")
-    if len(y) != len(X):
-        hint = " X may be transposed." if len(y) == X.shape[1] else ""
-        raise DataError(f"X has {len(X)} rows but Y has {len(y)} values.{hint}")
-    chosen = chosen_columns("CategoricalPredictors", options["CategoricalPredictors"], names)
-    return Dataset(
-        X=X,
-        y=y,
-        weights=weights,
-        names=names,
-        response_name=response_name,
-        categorical=tables.categorical_columns(X, chosen) if is_table(X) else chosen,
-        y_is_column=is_column(Y),
-        rows_used=None,
-    )
+    def keep(self, is_kept: np.ndarray) -> Self:
+        """Drop rows that cannot be used, for good, and note which in ``rows_used``."""
+        if is_kept.all():
+            return self
+        rows_used = np.ones(len(self), bool) if self.rows_used is None else self.rows_used.copy()
+        rows_used[np.flatnonzero(rows_used)[~is_kept]] = False
+        kept = self.take(is_kept)
+        predictors = Predictors(X=kept.X, encoding=kept.encoding)
+        return kept._replace(predictors=predictors, rows=None, rows_used=rows_used)
 
 
-def is_column_name(value: Any) -> bool:
-    return isinstance(value, str | int | np.integer)
-
-
-def per_row(X: Any, values: Any, name: str) -> Any:
-    """Give values that go with the rows of X, looking them up if they name a table column."""
-    if is_table(X) and is_column_name(values):
-        return tables.column(X, values)
-    if values is None:
-        raise DataError(f"{name} is missing.")
-    if isinstance(values, str):
-        raise DataError(f"{name} can name a column ({values!r}) only if X is a table.")
-    tables.require_same_order(X, values, name)
-    return values
-
-
-def read_matrix(X: Any, rows: int | None = None, columns: int | None = None) -> np.ndarray:
-    """Read a matrix. A vector is one predictor if the expected size says so, else one row."""
-    values = tables.numeric_matrix(X) if is_table(X) else real_array(X, "X")
-    if values.ndim > 2:
-        raise DataError(f"X must be a matrix; got shape {values.shape}.")
-    if values.ndim < 2 or len(values) == 1:
-        is_predictor = columns == 1 or (columns is None and rows != 1 and values.ndim < 2)
-        return values.reshape((-1, 1) if is_predictor or rows == values.size else (1, -1))
-    return values
-
-
-def read_weights(X: Any, weights: Any, rows: int) -> np.ndarray:
-    if weights is None:
-        return np.ones(rows)
-    values = read_numbers(per_row(X, weights, "Weights"), "Weights")
-    require_length(values, rows, "Weights")
-    require_moderate(values, "Weights")
-    if not ((values >= 0).all() and values.any()):
-        raise DataError(f"Weights must be >= 0, not NaN, and not all 0; got {describe(values)}.")
-    return values
-
-
-def numbered_names(count: int) -> list[str]:
-    return [f"x{index}" for index in range(1, count + 1)]
-
-
-def chosen_columns(option: str, chosen: list[Any] | None, names: list[str]) -> list[int]:
-    """Turn a value that passed `COLUMNS` into positions, from 0."""
-    if chosen is None:
-        return []
-    if isinstance(chosen[0], bool | np.bool_):
-        require_length(chosen, len(names), f"{option} as a mask", per="predictor")
-        return np.flatnonzero(chosen).tolist()
-    if isinstance(chosen[0], str):
-        if len(chosen) == 1 and chosen[0].lower() == "all" and chosen[0] not in names:
-            return list(range(len(names)))
-        for name in set(chosen) - set(names):
-            raise OptionError(f"{option} names no predictor: {name!r}. {suggestion(name, names)}")
-        chosen = [names.index(name) + 1 for name in chosen]
-    if max(chosen) > len(names):
-        raise OptionError(f"{option} must be from 1 to {len(names)}; got {max(chosen)}.")
-    return sorted({index - 1 for index in chosen})
+def classes_of(data: Dataset) -> Classes:
+    """Give the classes of rows that are known to have them."""
+    return cast(Classes, data.classes)

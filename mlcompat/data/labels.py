@@ -1,6 +1,6 @@
 """Class labels and group labels of any type."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -8,6 +8,12 @@ from mlcompat.core.errors import DataError
 from mlcompat.core.wording import describe
 from mlcompat.data.arrays import as_array, flatten, is_missing, is_number, is_table
 
+if TYPE_CHECKING:
+    import pandas as pd
+    from typing_extensions import TypeIs
+
+# What `read_labels` gives.
+Labels: TypeAlias = "np.ndarray | pd.Categorical"
 MISSING = -1
 
 # What pandas calls the labels that have an order, but are neither numbers nor text.
@@ -24,7 +30,7 @@ class Groups(NamedTuple):
     levels: np.ndarray
 
 
-def is_categorical(labels: Any) -> bool:
+def is_categorical(labels: object) -> "TypeIs[pd.Categorical]":
     return hasattr(getattr(labels, "dtype", None), "categories")
 
 

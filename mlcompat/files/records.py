@@ -86,7 +86,7 @@ def restore(record: Mapping[str, Any]) -> Any:
     # A field that was added after the file was saved has a default in its class.
     if mismatch := (set(fields) ^ names) - {name for name in names if hasattr(kind, name)}:
         raise ValueError(f"the fields {sorted(mismatch)} are missing or unknown")
-    return kind.from_fields(fields)
+    return kind._from_fields(fields)
 
 
 def _field_names(kind: type) -> set[str]:

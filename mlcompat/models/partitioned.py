@@ -1,95 +1,77 @@
 """A model per fold, for any learner."""
 
-import functools
-from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Protocol, Self, TypedDict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated, Any, Self, TypedDict, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcompat.core.errors import FoldError
+from mlcompat.core.notices import held_warnings
+from mlcompat.core.objects import remembered
 from mlcompat.core.options import Option
 from mlcompat.core.rules import FUNCTION, choice
-from mlcompat.core.structs import Struct
 from mlcompat.core.wording import describe
 from mlcompat.data.dataset import Dataset
-from mlcompat.data.encoding import HoldsData
+from mlcompat.models.fitting import Job, compacted, fit_many
+from mlcompat.models.model import HoldsData, Model
+from mlcompat.models.template import Template
 from mlcompat.partitions.callbacks import on_fold, stack_rows
 from mlcompat.partitions.cvpartition import FOLDS, cvpartition
 from mlcompat.partitions.splits import Split, splits
-from mlcompat.tasks.runner import run_tasks
 
-
-class Learner(Protocol):
-    """What cross-validation needs of a model class."""
-
-    def _draw(self, data: Dataset, parameters: Mapping[str, Any]) -> Any:
-        """Take all that the fit needs from the random stream."""
-
-    def _fit(self, data: Dataset, parameters: Mapping[str, Any], drawn: Any) -> Any:
-        """Give a model that has ``compact()``, without touching the stream."""
+Folds = list[int] | str  # A value that passed `FOLDS`.
+_MODE = choice("average", "individual")
 
 
 class FoldOptions(TypedDict, total=False):
-    Folds: Annotated[ArrayLike, Option("all", FOLDS, "The folds to use, from 1.")]
+    Folds: Annotated[ArrayLike, Option("all", FOLDS, "The folds to use, counted from 1.")]
     Mode: Annotated[
-        str,
-        Option(
-            "average",
-            choice("average", "individual"),
-            "The loss pooled over the folds' test rows, or a row per fold.",
-        ),
+        str, Option("average", _MODE, "Pool the folds' test rows, or give a result per fold.")
     ]
+
+
+def fold_jobs(template: Template, data: Dataset, partition: cvpartition) -> list[Job]:
+    return [Job(template, data, split) for split in splits(partition, len(data), data.rows_used)]
+
+
+def encoded_for(model: Model, data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Encode some of the data's rows for a model that was fitted to others."""
+    positions = rows if data.rows is None else data.rows[rows]
+    return model._encoding.recoded(data.predictors.matrix[positions], data.predictors.encoding)
 
 
 class PartitionedModel(HoldsData):
     """``Trained[i]`` is the compact model that was fitted without fold i + 1."""
 
-    CrossValidatedModel: str
-    ModelParameters: Struct
     Partition: cvpartition
-    Trained: tuple[Any, ...]
+    # None where the folds' models draw nothing, and are better fitted again than kept.
+    _trained: tuple[Model, ...] | None
 
     @classmethod
-    def _train(
-        cls,
-        name: str,
-        learner: Learner,
-        data: Dataset,
-        parameters: Mapping[str, Any],
-        partition: cvpartition,
-    ) -> Self:
-        """Draw for each fold in order, so that the folds can then be fitted side by side."""
-        tasks = []
-        for split in splits(partition, len(data), data.rows_used):
-            drawn = learner._draw(data.take(split.train), parameters)
-            tasks.append(functools.partial(_fit_fold, learner, data, split, parameters, drawn))
-        trained = run_tasks("Folds", tasks, verbose=bool(parameters.get("Verbose")))
-        return cls(
-            data=data,
-            CrossValidatedModel=name,
-            ModelParameters=Struct(parameters),
-            Partition=partition,
-            Trained=tuple(trained),
-        )
+    def _train(cls, template: Template, data: Dataset, partition: cvpartition) -> Self:
+        trained = tuple(fit_many("Folds", fold_jobs(template, data, partition), compacted))
+        return cls._fitted(template, data, Partition=partition, _trained=trained)
+
+    @property
+    def CrossValidatedModel(self) -> str:
+        return self._template.Method
 
     @property
     def KFold(self) -> int:
-        return len(self.Trained)
+        return self.Partition.NumTestSets
 
-    @property
-    def PredictorNames(self) -> list[str]:
-        return list(self.data.names)
+    @remembered
+    def Trained(self) -> Sequence[Any]:
+        if self._trained is None:
+            return _FittedOnDemand(self)
+        return tuple(self._presented(model) for model in self._trained)
 
-    @property
-    def ResponseName(self) -> str:
-        return self.data.response_name
+    def _presented(self, model: Model) -> Model:
+        """Give a fold's model the transform that may have been assigned since."""
+        return model._replace(_response=self._response)._as_part_of(self)
 
-    @property
-    def CategoricalPredictors(self) -> np.ndarray:
-        return np.array(self.data.categorical, int) + 1
-
-    def kfoldfun(self, fun: Callable[..., Any]) -> np.ndarray:
+    def kfoldfun(self, fun: Callable[..., ArrayLike]) -> np.ndarray:
         """Apply a function to each fold.
 
         Parameters
@@ -111,58 +93,78 @@ class PartitionedModel(HoldsData):
         array([3, 4, 3])
         """
         FUNCTION.check("fun", fun)
-        results, variables, folds = [], (self.data.X, self.Y, self.W), self._splits("all")
-        for split, model in zip(folds, self.Trained, strict=True):
+        results, variables = [], (self.X, self.Y, self.W)
+        for split, model in zip(self._splits, self.Trained, strict=True):
             results.append(result := on_fold(split.place, fun, model, *split.parts(variables)))
             shape = getattr(result, "shape", ())
             if np.prod(shape) > max(shape, default=1):
                 raise FoldError(
                     f"fun must return a vector; on {split.place} it gave {describe(result)}."
                 )
-        return stack_rows(results, [split.place for split in folds])
+        return stack_rows(results, [split.place for split in self._splits])
 
-    def _splits(self, chosen: Any) -> list[Split]:
-        folds = self.Partition._fold_numbers("Folds", chosen)
-        return splits(self.Partition, len(self.data), self.data.rows_used, folds)
+    @remembered
+    def _splits(self) -> list[Split]:
+        return splits(self.Partition, len(self._data), self._data.rows_used)
 
-    def _out_of_fold(
-        self, predict: Callable[[Any, Any], np.ndarray], chosen: Any = "all"
+    @remembered
+    def _fold_of_row(self) -> np.ndarray:
+        """The fold that tests each row, from 1; a row that none tests has 0 or less."""
+        return self.Partition.folds[self._splits[0].kept]
+
+    def _folds(self, chosen: Folds = "all") -> Iterator[tuple[Any, np.ndarray, np.ndarray]]:
+        """Yield each fold's model, its test rows' numbers, and those rows encoded for it."""
+        trained = self.Trained
+        for fold in dict.fromkeys(self.Partition._fold_numbers("Folds", chosen)):
+            model, rows = trained[fold - 1], np.flatnonzero(self._fold_of_row == fold)
+            yield model, rows, encoded_for(model, self._data, rows)
+
+    def _warn_of_gaps(self, chosen: Folds, consequence: str) -> None:
+        """Warn once, for all folds, of test rows with a missing value or an unseen level."""
+        if self._trained is None and not self._encoding.categories:
+            gaps = [self._encoding.gaps(self._data.matrix)]
+        else:
+            gaps = [model._encoding.gaps(matrix) for model, _, matrix in self._folds(chosen)]
+        self._encoding.warn_of_gaps(np.concatenate(gaps), consequence)
+
+    def _by_mode(
+        self, measure: Callable[[np.ndarray], ArrayLike], options: FoldOptions
     ) -> np.ndarray:
-        """Give each row the outputs of ``predict(model, X)`` by the model that did not see it."""
-        outputs = np.empty(0)
-        for split in self._splits(chosen):
-            test = split.test
-            part = predict(self.Trained[split.fold - 1], self.data.X[test])
-            if not outputs.size:
-                outputs = np.full((len(self.data), part.shape[1]), np.nan)
-            outputs[test] = part
-        return outputs
-
-    def _fold_losses(
-        self,
-        predict: Callable[[Any, Any], np.ndarray],
-        score: Callable[[Any, np.ndarray, np.ndarray], np.ndarray],
-        options: Mapping[str, Any],
-    ) -> np.ndarray:
-        """Apply ``score(y, outputs, weights)`` to the pooled test rows, or fold by fold."""
-        outputs = self._out_of_fold(predict, options["Folds"])
-
-        def score_rows(rows: np.ndarray) -> np.ndarray:
-            return score(self.data.y[rows], outputs[rows], self.data.weights[rows])
-
-        folds = self._splits(options["Folds"])
+        """Apply ``measure`` to a mask of the pooled test rows, or to each fold's."""
+        folds = self.Partition._fold_numbers("Folds", cast(Folds, options["Folds"]))
         if options["Mode"] == "individual":
-            return np.array([on_fold(split.place, score_rows, split.test) for split in folds])
-        return score_rows(functools.reduce(np.logical_or, (split.test for split in folds)))
+            return np.array([on_fold(f"fold {k}", measure, self._fold_of_row == k) for k in folds])
+        if isinstance(options["Folds"], str):
+            return np.asarray(measure(self._fold_of_row > 0))
+        return np.asarray(measure(np.isin(self._fold_of_row, folds)))
 
     def _displayed(self) -> dict[str, Any]:
         names = ["CrossValidatedModel", "PredictorNames", "CategoricalPredictors", "ResponseName"]
-        if not self.data.categorical:
+        if not self._encoding.categories:
             names.remove("CategoricalPredictors")
         return self._properties(*names, "NumObservations", "KFold", "Partition")
 
 
-def _fit_fold(
-    learner: Learner, data: Dataset, split: Split, parameters: Mapping[str, Any], drawn: Any
-) -> Any:
-    return learner._fit(data.take(split.train), parameters, drawn).compact()
+class _FittedOnDemand(Sequence[Model]):
+    """The folds' models, each fitted when it is asked for."""
+
+    def __init__(self, parent: PartitionedModel) -> None:
+        self._parent = parent
+
+    def __len__(self) -> int:
+        return self._parent.KFold
+
+    @overload
+    def __getitem__(self, index: int) -> Model: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Model]: ...
+    def __getitem__(self, index: int | slice) -> Model | list[Model]:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        parent = self._parent
+        job = Job(parent._template, parent._data, parent._splits[index])
+        with held_warnings():  # The cross-validation has given them already.
+            return parent._presented(compacted(job))
+
+    def __repr__(self) -> str:
+        return f"{{{len(self)}×1 cell}}"

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mlcompat.core.errors import FoldError
+from mlcompat.core.errors import FoldError, OptionError
 from mlcompat.core.wording import describe
 from mlcompat.data.arrays import as_array, real_array
 
@@ -24,6 +24,16 @@ def one_number(result: Any, name: str) -> float:
     if value.size != 1 or np.isnan(value).any():
         raise FoldError(f"{name} must be one number, and not NaN; got {describe(value)}.")
     return float(value.item())
+
+
+def same_shape(result: object, argument: np.ndarray, option: str) -> np.ndarray:
+    """Copy what a user's transform made of ``argument``."""
+    values = np.array(real_array(result, f"The result of {option}"))
+    if values.shape != argument.shape:
+        raise OptionError(
+            f"The result of {option} must have the shape {argument.shape}; got {values.shape}."
+        )
+    return values
 
 
 def stack_rows(results: Sequence[Any], places: Sequence[str]) -> np.ndarray:

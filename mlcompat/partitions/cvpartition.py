@@ -81,7 +81,7 @@ class cvpartition(MatlabObject):
     IsStratified: bool
     folds: np.ndarray  # Each row's test set; 0 if it only trains, LEFT_OUT if it does neither.
     groups: np.ndarray | None  # The codes of the labels or grouping variables.
-    labels: np.ndarray | None = None  # What each code stands for; older files lack it.
+    labels: np.ndarray | None  # What each code stands for, if that is known.
     amount: float  # The value of KFold or Holdout.
 
     @matlab_call()
@@ -114,7 +114,7 @@ class cvpartition(MatlabObject):
         self.__setstate__(
             {"Type": kind, "NumTestSets": count, "amount": count}
             | {"IsCustom": True, "IsGrouped": False, "IsStratified": False}
-            | {"folds": folds, "groups": None}
+            | {"folds": folds, "groups": None, "labels": None}
         )
 
     @property
@@ -190,7 +190,7 @@ class cvpartition(MatlabObject):
         if self.IsCustom:
             raise OptionError("A custom partition cannot be drawn again.")
         recipe = self._properties("Type", "amount", "groups", "labels", "IsGrouped", "IsStratified")
-        return self.from_fields(_drawn(len(self.folds), **recipe))
+        return self._from_fields(_drawn(len(self.folds), **recipe))
 
     def summary(self) -> "pd.DataFrame":
         """Count each class or group in all rows, and in each training and test set.
@@ -241,8 +241,10 @@ class cvpartition(MatlabObject):
 
 def _recipe(n: Any, kind: str, options: PartitionOptions) -> dict[str, Any]:
     """Check a request for a random partition, and give the arguments of `_drawn`."""
-    has_labels = as_array(n, "n").size != 1
-    groups = group(read_labels(n, "The labels n"), by_appearance=True) if has_labels else None
+    groups = n if isinstance(n, Groups) else None
+    if groups is None and as_array(n, "n").size != 1:
+        groups = group(read_labels(n, "The labels n"), by_appearance=True)
+    has_labels = groups is not None
     rows = COUNT.check("n", n) if groups is None else len(groups.codes)
     require_memory(32 * rows, f"A partition of {rows} rows")
     if options["Stratify"] and not has_labels:

@@ -8,6 +8,7 @@ import numpy as np
 from mlcompat.core.errors import DataError, OptionError
 from mlcompat.core.options import Option, at_most_one
 from mlcompat.core.rules import FLAG, instance
+from mlcompat.data.labels import Groups
 from mlcompat.partitions.cvpartition import FOLD_COUNT, HOLDOUT, cvpartition
 
 PARTITION = instance(cvpartition, "a cvpartition")
@@ -30,7 +31,7 @@ def requested_split(options: Mapping[str, Any]) -> str | None:
     return at_most_one(options, [name for name in names if name in options])
 
 
-def partition_for(options: Mapping[str, Any], rows: int | Sequence[Any]) -> cvpartition:
+def partition_for(options: Mapping[str, Any], rows: int | Sequence[Any] | Groups) -> cvpartition:
     """Give the partition that the options name, or else draw 10 folds."""
     name = requested_split(options)
     if name is None:

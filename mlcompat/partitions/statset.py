@@ -84,7 +84,7 @@ class StatOptions(TypedDict, total=False):
     ]
 
 
-@matlab_call(fill_defaults=False)
+@matlab_call(fill_defaults=False, has_defaults=False)
 def statset(
     old: Mapping[str, Any] | str | None = None,
     new: Mapping[str, Any] | None = None,

@@ -13,8 +13,8 @@ from mlcompat.core.options import Option, matlab_call, search_outputs
 from mlcompat.core.progress import progress
 from mlcompat.core.rules import COUNT, FLAG, FUNCTION, choice, integer
 from mlcompat.core.structs import Struct
+from mlcompat.data.arguments import COLUMNS, chosen_columns, numbered_names
 from mlcompat.data.arrays import Data, is_table
-from mlcompat.data.dataset import COLUMNS, chosen_columns, numbered_names
 from mlcompat.data.tables import column_names
 from mlcompat.partitions.callbacks import on_fold, one_number
 from mlcompat.partitions.crossval import read_variables

@@ -156,6 +156,7 @@ def read_options(declaration: dict[str, Any], given: Any, path: str) -> Struct:
     def read(name: str, option: Any) -> Any:
         if isinstance(option, dict):
             return read_options(option, values.get(name), f"{path}.{name}")
-        return option.check(f"{path}.{name}", values[name]) if name in values else option.default
+        value = option.check(f"{path}.{name}", values.get(name))
+        return option.default if value is None else value
 
     return Struct({name: read(name, option) for name, option in declaration.items()})

@@ -11,19 +11,20 @@ from mlcompat.core.options import defaults, outputs
 from mlcompat.core.rules import is_empty
 from mlcompat.core.structs import Struct
 from mlcompat.core.wording import describe
+from mlcompat.data.arguments import DataOptions, read_arguments, read_matrix
 from mlcompat.data.arrays import (
     Data,
     as_array,
     flatten,
     is_column,
+    is_moderate,
     is_table,
-    is_tame,
     real_array,
     real_vector,
     require_length,
     require_moderate,
 )
-from mlcompat.data.dataset import DataOptions, read_dataset, read_matrix
+from mlcompat.data.dataset import Response
 from mlcompat.data.labels import MISSING, group, level_names, read_labels
 from mlcompat.toolbox.classifiers.base import Samples
 
@@ -49,10 +50,10 @@ def designSet(X: Data, y: Data) -> Struct:
     >>> ml.designSet([[1, 2], [3, 4], [5, 6]], ["a", "b", "a"]).input.shape
     (2, 3)
     """
-    data = read_dataset(X, y, defaults(DataOptions), read_labels)
+    data = read_arguments(X, y, defaults(DataOptions), read_labels)
     DS = Struct(
         input=read_matrix(data.X, columns=len(data.names)).T.copy(),
-        output=data.like_response(data.y).copy(),
+        output=Response(is_column=data.y_is_column).shaped(data.y),
     )
     if is_table(X):
         DS.inputName = list(data.names)
@@ -74,7 +75,7 @@ def read_input(value: Any, name: str, features: int | None = None) -> np.ndarray
     if features not in (None, len(X)):
         hint = " It looks transposed." if X.shape[1] == features else ""
         raise DataError(f"{name} must have {features} features as its rows; got {X.shape}.{hint}")
-    if not is_tame(X):
+    if not is_moderate(X):
         require_moderate(X, name)
         if (is_nan := np.isnan(X)).any():
             feature, sample = np.argwhere(is_nan)[0] + 1

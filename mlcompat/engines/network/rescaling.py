@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mlcompat.core.repairs import report_repair
-from mlcompat.data.encoding import mean_and_deviation
+from mlcompat.stats.moments import mean_and_deviation
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # Predictors, responses and weights.
 Layers = Iterable[tuple[np.ndarray, np.ndarray]]  # Outputs-by-inputs weights, and biases.

@@ -6,8 +6,8 @@ import numpy as np
 
 from mlcompat.core.errors import OptionError
 from mlcompat.core.rules import INDEX, TEXT
-from mlcompat.data.arrays import is_table, real_vector
-from mlcompat.data.dataset import Dataset, chosen_columns
+from mlcompat.data.arguments import chosen_columns
+from mlcompat.data.dataset import Dataset
 from mlcompat.plots.quantiles import plot_bands
 
 if TYPE_CHECKING:
@@ -23,12 +23,14 @@ def draw_bands(
     is_one_model: bool = True,
 ) -> "Axes":
     chosen = (INDEX | TEXT).check("predictor", predictor)
-    index = chosen_columns("predictor", [chosen], data.names)[0]
-    if index in data.categorical:
-        raise OptionError(f"predictor must be numeric; {data.names[index]!r} is categorical.")
-    x = real_vector(data.X.iloc[:, index] if is_table(data.X) else data.X[:, index], "X")
+    index = chosen_columns("predictor", [chosen], data.encoding.names)[0]
+    if index in data.encoding.categorical:
+        raise OptionError(
+            f"predictor must be numeric; {data.encoding.names[index]!r} is categorical."
+        )
+    x = data.matrix[:, index]
     shown = ~np.isnan(predictions[:, 0])
     names = [f"Quantile {level:g}" for level in quantiles] or ["Prediction"]
-    labels = data.names[index], data.response_name
-    is_curve = is_one_model and len(data.names) == 1
+    labels = data.encoding.names[index], data.response.name
+    is_curve = is_one_model and len(data.encoding.names) == 1
     return plot_bands(x[shown], data.y[shown], predictions[shown], names, labels, is_curve, ax)

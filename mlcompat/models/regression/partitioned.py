@@ -1,23 +1,22 @@
 """Cross-validated regression models."""
 
-import contextlib
-import functools
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import numpy as np
 
+from mlcompat.core.notices import held_warnings
 from mlcompat.core.options import matlab_call
 from mlcompat.core.rules import choice
-from mlcompat.models.partitioned import PartitionedModel
+from mlcompat.models.partitioned import FoldOptions, PartitionedModel
 from mlcompat.models.regression.bands import draw_bands
 from mlcompat.models.regression.options import (
-    MeanKfoldLossOptions,
-    MeanKfoldPredictOptions,
+    KfoldLossOptions,
     QuantileKfoldLossOptions,
-    QuantileKfoldPredictOptions,
+    QuantileResubPredictOptions,
+    ResubPredictOptions,
 )
-from mlcompat.models.regression.regressor import Regressor, fallback_consequence
+from mlcompat.models.regression.responses import HasResponseTransform, fallback_consequence
 from mlcompat.plots.quantiles import plot_calibration
 from mlcompat.stats.dimensions import plain
 
@@ -25,35 +24,29 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class PartitionedRegressor(PartitionedModel):
-    @property
-    def ResponseTransform(self) -> Any:
-        return self.Trained[0].ResponseTransform
-
+class PartitionedRegressor(PartitionedModel, HasResponseTransform):
     def _predictions(self, options: Mapping[str, Any]) -> np.ndarray:
-        with self._fold_predictor(options) as predict:
-            return self._out_of_fold(predict)
-
-    @contextlib.contextmanager
-    def _fold_predictor(
-        self, options: Mapping[str, Any]
-    ) -> Iterator[Callable[[Regressor, Any], np.ndarray]]:
-        """Give ``predict(model, X)``, and warn at the end of all folds' incomplete rows at once."""
-        gaps = []
-
-        def predict(model: Regressor, X: Any) -> np.ndarray:
-            matrix = model.encoding.expand(X)
-            gaps.append(model.encoding.gaps(matrix))
-            return model._outputs(matrix, options)
-
-        yield predict
-        if isinstance(rule := options["PredictionForMissingValue"], str):
-            self.Trained[0].encoding.warn_of_gaps(np.vstack(gaps), fallback_consequence(rule))
+        """Predict each row by the model that did not see it; NaN for a row in no chosen fold."""
+        chosen, rule = options.get("Folds", "all"), options["PredictionForMissingValue"]
+        with held_warnings() as held:
+            parts = [
+                (rows, model._predictions(matrix, options))
+                for model, rows, matrix in self._folds(chosen)
+            ]
+        if held:  # Each fold has counted only its own incomplete rows.
+            self._warn_of_gaps(chosen, fallback_consequence(rule))
+        predictions = np.full((len(self._data), parts[0][1].shape[1]), np.nan)
+        for rows, part in parts:
+            predictions[rows] = part
+        return predictions
 
     def _loss(self, options: Mapping[str, Any]) -> Any:
-        score = functools.partial(self.Trained[0]._score, options=options)
-        with self._fold_predictor(options) as predict:
-            losses = self._fold_losses(predict, score, options)
+        predictions, data, model = self._predictions(options), self._data, self.Trained[0]
+
+        def on_rows(mask: np.ndarray) -> np.ndarray:
+            return model._measure(data.y[mask], predictions[mask], data.weights[mask], options)
+
+        losses = self._by_mode(on_rows, cast(FoldOptions, options))
         if losses.ndim == 1:
             return plain(losses)
         return losses if losses.shape[1] > 1 else losses[:, 0]
@@ -71,7 +64,7 @@ class RegressionPartitionedQuantileModel(PartitionedRegressor):
 
     @matlab_call()
     def kfoldPredict(
-        self, *pairs: Any, nargout: int = 1, **options: Unpack[QuantileKfoldPredictOptions]
+        self, *pairs: object, nargout: int = 1, **options: Unpack[QuantileResubPredictOptions]
     ) -> Any:
         """Predict each row by the model that did not see it; NaN for a row in no test set.
 
@@ -90,10 +83,12 @@ class RegressionPartitionedQuantileModel(PartitionedRegressor):
         >>> ml.fitrqlinear(x, 2 * x, Quantiles=[0.1, 0.9], KFold=5).kfoldPredict().shape
         (50, 2)
         """
-        return self.Trained[0]._presented(self._predictions(options), self.data.X, nargout, options)
+        return self.Trained[0]._presented(
+            self._predictions(options), self._data.X, nargout, options
+        )
 
     @matlab_call()
-    def kfoldLoss(self, *pairs: Any, **options: Unpack[QuantileKfoldLossOptions]) -> Any:
+    def kfoldLoss(self, *pairs: object, **options: Unpack[QuantileKfoldLossOptions]) -> Any:
         """Measure the weighted pinball loss on the test rows.
 
         Returns
@@ -135,10 +130,10 @@ class RegressionPartitionedQuantileModel(PartitionedRegressor):
         predictions = self._predictions({"PredictionForMissingValue": "omitted"})
         if choice("calibration", "bands").check("kind", kind) == "bands":
             return draw_bands(
-                self.data, predictions, self.Quantiles, predictor, ax, is_one_model=False
+                self._data, predictions, self.Quantiles, predictor, ax, is_one_model=False
             )
-        weights = self.data.weights * ~np.isnan(predictions[:, 0])
-        coverage = np.average(self.data.y[:, None] <= predictions, axis=0, weights=weights)
+        weights = self._data.weights * ~np.isnan(predictions[:, 0])
+        coverage = np.average(self._data.y[:, None] <= predictions, axis=0, weights=weights)
         return plot_calibration(self.Quantiles, coverage, ax)
 
     def _displayed(self) -> dict[str, Any]:
@@ -146,10 +141,10 @@ class RegressionPartitionedQuantileModel(PartitionedRegressor):
 
 
 class RegressionPartitionedModel(PartitionedRegressor):
-    """A cross-validated `fitrnet`; ``Trained`` holds the compact models."""
+    """A cross-validated model of the mean; ``Trained`` holds the compact models."""
 
     @matlab_call()
-    def kfoldPredict(self, *pairs: Any, **options: Unpack[MeanKfoldPredictOptions]) -> np.ndarray:
+    def kfoldPredict(self, *pairs: object, **options: Unpack[ResubPredictOptions]) -> Any:
         """Predict each row by the model that did not see it; NaN for a row in no test set.
 
         Returns
@@ -162,10 +157,10 @@ class RegressionPartitionedModel(PartitionedRegressor):
         >>> ml.fitrnet(x, 2 * x, KFold=5).kfoldPredict().shape
         (50, 1)
         """
-        return self.Trained[0]._like_response(self._predictions(options))
+        return self._response.shaped(self._predictions(options))
 
     @matlab_call()
-    def kfoldLoss(self, *pairs: Any, **options: Unpack[MeanKfoldLossOptions]) -> Any:
+    def kfoldLoss(self, *pairs: object, **options: Unpack[KfoldLossOptions]) -> Any:
         """Measure the weighted mean squared error on the test rows.
 
         Returns

@@ -91,7 +91,7 @@ class NcaModel(EncodedModel, HoldsData):
             raise DataError("X has no usable predictor: an ordinal one needs two levels.")
         if options["Standardize"]:
             encoding = encoding.standardized(matrix, np.ones(len(data)))
-        return cls.from_fields(
+        return cls._from_fields(
             {
                 "encoding": encoding,
                 "ResponseName": data.response_name,

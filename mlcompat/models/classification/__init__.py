@@ -1,0 +1,1 @@
+"""What all classifiers share: labels from scores, losses, margins and cross-validation."""
