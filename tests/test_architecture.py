@@ -17,7 +17,7 @@ LAYERS = [
     {"stats"},
     {"tasks", "solvers", "partitions"},
     {"engines"},
-    {"models"},
+    {"distances", "models"},
     {"learners", "selection", "toolbox", "evaluation"},
     {"files"},
     {"compare", "methods", "sklearn"},

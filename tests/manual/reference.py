@@ -15,6 +15,7 @@ A default of `None` is explained under Meaning. [Porting](porting.md) has the ca
 SECTIONS = {
     "learners": "Classification and regression",
     "models": "Cross-validated models",
+    "distances": "Distances and neighbours",
     "evaluation": "Curves and charts",
     "partitions": "Partitions",
     "selection": "Feature selection",
