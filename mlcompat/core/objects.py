@@ -45,7 +45,9 @@ class MatlabObject:
         return {name: state[name] for name in self._field_names()}
 
     def __setstate__(self, fields: Mapping[str, object]) -> None:
-        vars(self).update({name: read_only(fields[name]) for name in fields})
+        state = vars(self)
+        for name in fields:
+            state[name] = read_only(fields[name])
 
     def _replace(self, **changes: object) -> Self:
         twin = object.__new__(type(self))

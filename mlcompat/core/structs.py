@@ -57,8 +57,8 @@ def read_only(value: Any) -> Any:
     """Give a view of an array or a struct that cannot be written to."""
     if isinstance(value, np.ndarray):
         value = value.view()
-        value.flags.writeable = False
-    elif isinstance(value, dict):
+        value.setflags(write=False)
+    elif isinstance(value, dict) and type(value) is not ReadOnlyStruct:
         value = ReadOnlyStruct({name: read_only(value[name]) for name in value})
     elif type(value) in (tuple, list):
         value = type(value)(map(read_only, value))

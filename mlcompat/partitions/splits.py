@@ -9,6 +9,7 @@ from mlcompat.core.errors import DataError, OptionError
 from mlcompat.core.options import Option, at_most_one
 from mlcompat.core.rules import FLAG, instance
 from mlcompat.data.labels import Groups
+from mlcompat.partitions.assignment import LEFT_OUT
 from mlcompat.partitions.cvpartition import FOLD_COUNT, HOLDOUT, cvpartition
 
 PARTITION = instance(cvpartition, "a cvpartition")
@@ -44,18 +45,20 @@ class Split(NamedTuple):
 
     partition: cvpartition
     fold: int
-    kept: Any  # Indexes the partition's rows that are in use.
+    kept: slice | np.ndarray  # Indexes the partition's rows that are in use.
     place: str
 
     @property
     def train(self) -> np.ndarray:
-        if not (mask := self.partition.training(self.fold)[self.kept]).any():
+        folds = self.partition.folds[self.kept]
+        is_other = self.partition.Type == "resubstitution" or folds != self.fold
+        if not (mask := (folds != LEFT_OUT) & is_other).any():
             raise DataError(f"Fold {self.fold} has no usable training row.")
         return mask
 
     @property
     def test(self) -> np.ndarray:
-        return self.partition.test(self.fold)[self.kept]
+        return np.equal(self.partition.folds[self.kept], self.fold)
 
     def parts(self, variables: Sequence[Any]) -> list[Any]:
         """Give the training part of each variable, then the test part of each."""
@@ -72,7 +75,7 @@ def splits(
     covered = len(partition.folds)
     if covered != rows and (rows_used is None or covered != len(rows_used)):
         raise DataError(f"The partition covers {covered} rows, but the data has {rows}.")
-    kept = slice(None) if covered == rows else rows_used
+    kept = slice(None) if covered == rows or rows_used is None else rows_used
     chosen = folds or range(1, partition.NumTestSets + 1)
     return [Split(partition, fold, kept, f"fold {fold}") for fold in chosen]
 

@@ -329,7 +329,7 @@ def test_leave_one_out_keeps_nothing_of_size_n_by_n(case):
 @over(LEARNERS)
 def test_bad_input_is_named(case):
     X, y = case.data()
-    model, huge = case.fit(X, y), np.where(X == X.max(), np.inf, X)
+    model, huge = case.fit(X, y), np.where(X.max() == X, np.inf, X)
     calls = {
         "rows but Y has": lambda: case.fit(X, y[1:]),
         "finite": lambda: case.fit(huge, y),
