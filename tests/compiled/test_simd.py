@@ -1,7 +1,11 @@
 import numba
 import numpy as np
+import pytest
 
-from mlcompat.compiled.simd import WIDE, exp, expm1, load, store
+from mlcompat.compiled import simd
+from mlcompat.compiled.simd import NARROW, WIDE, exp, expm1, load, store
+
+A, B, C = np.random.default_rng(0).normal(size=(3, WIDE))
 
 
 @numba.njit
@@ -22,3 +26,54 @@ def test_exponentials_underflow_to_zero_and_keep_nan():
     x, out = np.resize([-np.inf, -1e300, -750, np.nan], WIDE), np.empty((2, WIDE))
     exponentials(x, out)
     np.testing.assert_array_equal(out[:, :4], [[0, 0, 0, np.nan], [-1, -1, -1, np.nan]])
+
+
+@numba.njit
+def lanewise(x, y, z):
+    a, b, c = load(x, (0,), WIDE), load(y, (0,), WIDE), load(z, (0,), WIDE)
+    arithmetic = (a + b, a - b, a * b, a / b, 2.0 - a, a / 3.0, simd.splat(1.5, WIDE))
+    functions = (simd.fma(a, 2.0, c), simd.absolute(a), simd.rounded_to_single(a))
+    choices = (simd.where_less(a, b, c, 0.0), simd.minimum(a, b), simd.maximum(0.0, a))
+    results = arithmetic + functions + choices
+    out = np.empty((len(results), WIDE))
+    for row, result in enumerate(results):
+        store(out, (row, 0), result)
+    return out
+
+
+def test_lanewise_operations_match_numpy():
+    expected = [A + B, A - B, A * B, A / B, 2 - A, A / 3, np.full(WIDE, 1.5)]
+    expected += [2 * A + C, abs(A), A.astype(np.float32)]
+    expected += [np.where(A < B, C, 0), np.minimum(A, B), np.maximum(0, A)]
+    np.testing.assert_array_equal(lanewise(A, B, C), expected)
+
+
+@numba.njit
+def across_lanes(x, narrow):
+    a = load(x, (0,), WIDE)
+    store(narrow, (0,), simd.narrowed(a))
+    negative = simd.lanes_less(a, 0.0)
+    return simd.total(a), simd.smallest(a), simd.largest(a), negative, simd.lowest_bit(negative)
+
+
+def halved(x, lanes):
+    return x if len(x) == lanes else halved(np.add(*np.split(x, 2)), lanes)
+
+
+def test_reductions_add_halves_and_comparisons_give_bits():
+    narrow, negative = np.empty(NARROW), np.flatnonzero(A < 0)
+    expected = (halved(A, 1)[0], A.min(), A.max(), (1 << negative).sum(), negative[0])
+    assert across_lanes(A, narrow) == expected
+    np.testing.assert_array_equal(narrow, halved(A, NARROW))
+
+
+def test_vectors_of_different_widths_do_not_mix():
+    with pytest.raises(numba.TypingError):
+        numba.njit(lambda x: simd.total(load(x, (0,), WIDE) + load(x, (0,), NARROW)))(A)
+
+
+def test_buffers_start_on_a_cache_line():
+    scratch = numba.njit(lambda: simd.aligned_rows(3, NARROW))()
+    padded = simd.padded(np.ones((2, 3)))
+    assert [each.ctypes.data % 64 for each in (scratch, padded, simd.aligned_zeros(5))] == [0] * 3
+    np.testing.assert_array_equal(padded, [[1] * 3 + [0] * (WIDE - 3)] * 2)
