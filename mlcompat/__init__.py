@@ -1,5 +1,8 @@
 """MATLAB's machine-learning functions in Python: the same calls, the same digits."""
 
+# SciPy needs this module, and Python refuses to import it once the main thread has ended.
+import concurrent.futures.thread  # noqa: F401
+
 import lazy_loader
 
 __version__ = "0.2.0.dev0"
