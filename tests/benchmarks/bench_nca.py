@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 import mlcompat as ml
-from mlcompat.engines.nca.objective import NcaObjective
+from mlcompat.selection.nca.problem import Problem
 from mlcompat.solvers.quasi_newton import QuasiNewton, Settings
 from tests.benchmarks.timing import Row, best_time, regression_data
 
@@ -65,7 +65,7 @@ def jax_fit(objective, X, y, penalty):
 
 def objective_time(X, y):
     model = ml.fsrnca(X, y, FitMethod="none", Solver="lbfgs")
-    objective = NcaObjective(model._problem(), model.ModelParameters)
+    objective = Problem(X, y, model.W, y).objective(model.ModelParameters)
     return best_time(lambda: objective(np.ones(X.shape[1]), np.empty(X.shape[1])), 2)
 
 

@@ -9,7 +9,7 @@ group of query rows after another, so no n-by-n array exists.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,12 +31,39 @@ from mlcompat.compiled.simd import (
     total,
     where_less,
 )
+from mlcompat.compiled.sizes import round_up
 
+# The loss of a pair: the gap between its targets beyond epsilon, the gap's square, -1 for the same
+# class and otherwise 0, or an entry of a table.
 ABSOLUTE, SQUARED, AGREEMENT, TABLE = range(4)
-TILE = 5
-GROUP = 20
-_EVERY_COLUMN = -GROUP  # As a diagonal.
+TILE = 5  # Query rows whose sums stay in registers.
+GROUP = 20  # Query rows whose distances are in memory at once.
+_EVERY_COLUMN = -GROUP  # A diagonal so far left that each row of a group meets all columns.
 _CHUNK = 64  # Features at a time: so much of a panel stays in the fastest cache.
+
+
+class PanelledRows(NamedTuple):
+    """The training rows, both as panels and as a plain matrix, with a weight for each."""
+
+    panels: np.ndarray
+    points: np.ndarray
+    weights: np.ndarray
+
+
+class PairLosses(NamedTuple):
+    """``targets`` is one padded row of responses or, for a `TABLE`, a row of losses per query."""
+
+    kind: int
+    epsilon: float
+    targets: np.ndarray
+
+
+class Votes(NamedTuple):
+    """Training rows in the order of their outputs: output k has ``bounds[k]:bounds[k + 1]``."""
+
+    panels: np.ndarray
+    values: np.ndarray
+    bounds: np.ndarray
 
 
 @inlined
@@ -114,7 +141,7 @@ def add_gradient(
     result: np.ndarray,
 ) -> None:
     """Add to ``result[r]`` each pair's factor times the pair's difference in feature r."""
-    for unused in range(len(rows), -(-len(rows) // TILE) * TILE):
+    for unused in range(len(rows), round_up(len(rows), TILE)):
         for column in range(0, pairs.shape[1], WIDE):
             store(pairs, (unused, column), splat(0.0, WIDE))
     sums = aligned_rows(queries.shape[1], NARROW)
@@ -176,10 +203,7 @@ def _losses_and_factors(
     pairs: np.ndarray,
     with_factors: bool,
 ) -> float:
-    """Sum the leave-one-out losses of ``rows``, and turn their distances into gradient factors.
-
-    ``targets`` is one padded row of responses or, for a `TABLE`, a row of losses per query row.
-    """
+    """Sum the leave-one-out losses of ``rows``, and turn their distances into gradient factors."""
     summed = 0.0
     for i, row in enumerate(rows):
         pairs[i, row] = math.inf
@@ -191,7 +215,9 @@ def _losses_and_factors(
             expected = fma(load(pairs, (i, column), WIDE), losses, expected)
         loss, scale = share * total(expected), share * weights[row]
         summed += weights[row] * loss
-        for column in range(0, pairs.shape[1] if with_factors else 0, WIDE):
+        if not with_factors:
+            continue
+        for column in range(0, pairs.shape[1], WIDE):
             losses = pair_losses(kind, epsilon, own, load(targets, (source, column), WIDE))
             store(pairs, (i, column), load(pairs, (i, column), WIDE) * scale * (loss - losses))
     return summed
@@ -199,17 +225,15 @@ def _losses_and_factors(
 
 @kernel
 def loss_and_gradient(
-    panels: np.ndarray,
-    points: np.ndarray,
-    weights: np.ndarray,
-    kind: int,
-    epsilon: float,
-    targets: np.ndarray,
+    training: PanelledRows,
+    loss: PairLosses,
     rows: np.ndarray,
     scales: np.ndarray,
     with_gradient: bool,
 ) -> np.ndarray:
     """Run the three stages group by group: give the gradient in ``scales``, then the loss."""
+    panels, points, weights = training
+    kind, epsilon, targets = loss
     pairs = aligned_rows(min(len(rows) + TILE, GROUP), len(panels) * WIDE)
     result = np.zeros(len(scales) + 1)
     for start in range(0, len(rows), GROUP):
@@ -223,16 +247,15 @@ def loss_and_gradient(
 
 @kernel
 def neighbour_averages(
-    panels: np.ndarray,
-    values: np.ndarray,
-    bounds: np.ndarray,
+    votes: Votes,
     scales: np.ndarray,
     queries: np.ndarray,
     rows: np.ndarray,
     leave_out: bool,
     out: np.ndarray,
 ) -> None:
-    """Sum ``values`` times the neighbour probabilities over each run of rows between ``bounds``."""
+    """Sum, for each output, its rows' values times their chances of being picked."""
+    panels, values, bounds = votes
     pairs = aligned_rows(min(len(rows) + TILE, GROUP), len(panels) * WIDE)
     for start in range(0, len(rows), GROUP):
         group = rows[start : start + GROUP]
@@ -241,15 +264,15 @@ def neighbour_averages(
             if leave_out:
                 pairs[i, row] = math.inf
             affinity = _affinities(pairs, i, len(values))
-            for run in range(len(bounds) - 1):
-                column, sums = bounds[run], splat(0.0, WIDE)
-                while column + WIDE <= bounds[run + 1]:
+            for output in range(len(bounds) - 1):
+                column, sums = bounds[output], splat(0.0, WIDE)
+                while column + WIDE <= bounds[output + 1]:
                     sums = fma(load(pairs, (i, column), WIDE), load(values, (column,), WIDE), sums)
                     column += WIDE
                 weighted = total(sums)
-                for rest in range(column, bounds[run + 1]):
+                for rest in range(column, bounds[output + 1]):
                     weighted += pairs[i, rest] * values[rest]
-                out[row, run] = weighted / affinity
+                out[row, output] = weighted / affinity
 
 
 @kernel

@@ -1,133 +1,94 @@
-"""NCA's objective, on plain arrays."""
+"""The objective of NCA for feature selection (Yang, Wang and Zuo, 2012), on plain arrays.
+
+Row i picks another row j with a chance in proportion to exp(-distance), where the distance is the
+sum over the features of w² |x_i - x_j| / length_scale. The objective is the mean expected loss of
+that pick, plus a penalty times the sum of w².
+"""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from mlcompat.compiled.jit import kernel_input
 from mlcompat.compiled.simd import padded
-from mlcompat.core.errors import OptionError
 from mlcompat.core.pool import cut, sum_blocks
-from mlcompat.data.arrays import real_array
 from mlcompat.engines.nca import kernels
-from mlcompat.engines.nca.neighbours import WORK_PER_PAIR, Neighbours, pack
+from mlcompat.engines.nca.kernels import PairLosses, PanelledRows
+from mlcompat.engines.nca.neighbours import WORK_PER_PAIR, pack
 from mlcompat.engines.nca.pairs import AllPairs
 
-_KINDS = {"mse": kernels.SQUARED, "classiferror": kernels.AGREEMENT}
-_WORK_PER_USER_PAIR = 200
+# From row numbers to the losses of each of those rows against all rows.
+LossTable = Callable[[np.ndarray], np.ndarray]
+
+WORK_PER_TABLE_ENTRY = 200
 _WORK_TO_SHARE_A_BATCH = 2e6  # Per row; below it, waking a thread takes as long as it saves.
 
 
-class Problem(NamedTuple):
-    """Training rows, ready for any number of fits."""
-
-    points: np.ndarray
-    targets: np.ndarray  # Responses, or class codes.
-    weights: np.ndarray
-    responses: Any  # As the user's loss function gets them.
-
-    @property
-    def is_classification(self) -> bool:
-        return self.targets.dtype.kind == "i"
-
-    def take(self, rows: np.ndarray) -> "Problem":
-        """Keep some rows, with the same mean weight as before."""
-        weights = self.weights[rows] / (self.weights[rows].mean() or 1) * self.weights.mean()
-        return Problem(self.points[rows], self.targets[rows], weights, self.responses[rows])
-
-    def voters(self, feature_weights: np.ndarray, length_scale: float) -> Neighbours:
-        """Let the rows predict: the mean response, or a posterior for each class."""
-        floors, count = np.zeros(len(feature_weights)), len(self.targets)
-        scales = kernels.distance_scales(np.array(feature_weights), length_scale, floors)
-        if self.is_classification:
-            return Neighbours(self.points, np.ones(count), self.targets, scales)
-        return Neighbours(self.points, self.targets, np.zeros(count, int), scales)
-
-
-class UserLosses:
-    """The pair losses of a user's function, kept if they fit in the cache."""
-
-    def __init__(self, function: Callable[..., Any], responses: Any, megabytes: float) -> None:
-        self.function, self.responses = function, responses
-        self.table: np.ndarray | None = None
-        count = len(responses)
-        if 8 * count**2 <= 1e6 * megabytes:
-            table = np.empty((count, count))
-            for span in cut(count, count * _WORK_PER_USER_PAIR):
-                table[span] = self(np.arange(count)[span])
-            self.table = table
-
-    def __call__(self, rows: np.ndarray) -> np.ndarray:
-        if self.table is not None:
-            return self.table[rows]
-        shape = (len(rows), len(self.responses))
-        wanted = f"LossFunction must turn vectors of lengths {shape} into a matrix of that shape"
-        try:
-            result = self.function(self.responses[rows], self.responses.copy())
-        except (ValueError, TypeError) as error:
-            raise OptionError(f"{wanted}; it failed: {error}") from error
-        losses = real_array(result, "The result of LossFunction")
-        if [n for n in losses.shape if n != 1] != [n for n in shape if n != 1]:
-            raise OptionError(f"{wanted}; got shape {losses.shape}.")
-        if not np.isfinite(losses).all():
-            raise OptionError("LossFunction gave NaN or Inf.")
-        return losses.reshape(shape)
+def symmetric_loss(kind: int, epsilon: float, targets: np.ndarray) -> PairLosses:
+    """Describe a loss that the kernels compute from the gap between two targets."""
+    return PairLosses(kind, epsilon, padded(targets[None]))
 
 
 class NcaObjective:
-    """The mean leave-one-out loss plus the ridge penalty, as the solvers call it."""
+    """The mean leave-one-out loss plus the ridge penalty, as the solvers call it.
 
-    def __init__(self, problem: Problem, parameters: Any) -> None:
-        self.penalty, self.length_scale = parameters["Lambda"], parameters["LengthScale"]
-        loss, count = parameters["LossFunction"], len(problem.points)
-        epsilon = parameters["Epsilon"] if loss == "epsiloninsensitive" else 0.0
-        self._data = pack(problem.points), kernel_input(problem.points)
-        self._weights = kernel_input(problem.weights)
-        self._work_per_row = count * (2 * problem.points.shape[1] + WORK_PER_PAIR)
+    With ``pair_megabytes`` and a symmetric loss, a call on all rows visits each pair only once,
+    and may keep that much memory. That is worth setting up only for a solver that makes many.
+    """
+
+    def __init__(
+        self,
+        points: np.ndarray,
+        weights: np.ndarray,
+        loss: PairLosses | LossTable,
+        penalty: float,
+        length_scale: float,
+        pair_megabytes: float | None,
+    ) -> None:
+        self._training = PanelledRows(pack(points), kernel_input(points), kernel_input(weights))
+        self._loss, self._penalty, self._length_scale = loss, penalty, length_scale
+        count, width = points.shape
+        self._work_per_row = count * (2 * width + WORK_PER_PAIR)
         # Most weights of a wide fit fall so low that together they cannot change a bit of
         # exp(-distance). The distances skip those; the gradient does not, as they may grow back.
-        spans = np.maximum(np.ptp(problem.points, axis=0), 1e-300)
-        self._floors = 2.0**-55 / len(spans) / spans
+        self._floors = 2.0**-55 / width / np.maximum(np.ptp(points, axis=0), 1e-300)
         self._all_pairs = None
-        self._targets: Callable[[np.ndarray], np.ndarray]
-        if callable(loss):
-            losses = UserLosses(loss, problem.responses, parameters["CacheSize"])
-            self._loss, self._targets = (kernels.TABLE, epsilon), lambda rows: padded(losses(rows))
-            self._work_per_row += count * _WORK_PER_USER_PAIR
-            return
-        targets = padded(problem.targets[None])
-        self._loss = _KINDS.get(loss, kernels.ABSOLUTE), epsilon
-        self._targets = lambda rows: targets
-        if parameters["Solver"] == "lbfgs" and count > 1:
-            sizes = self._work_per_row, parameters["CacheSize"]
-            self._all_pairs = AllPairs(self._data, (*self._loss, targets), *sizes)
+        if not isinstance(loss, PairLosses):
+            self._work_per_row += count * WORK_PER_TABLE_ENTRY
+        elif pair_megabytes is not None and count > 1:
+            self._all_pairs = AllPairs(self._training, loss, self._work_per_row, pair_megabytes)
 
     def __call__(
-        self,
-        point: np.ndarray,
-        gradient: np.ndarray | None,
-        rows: np.ndarray | None = None,
+        self, point: np.ndarray, gradient: np.ndarray | None, rows: np.ndarray | None = None
     ) -> float:
-        scales = kernels.distance_scales(point, self.length_scale, self._floors)
-        count = len(self._weights)
+        """Give the objective on ``rows``, or on all, and fill in ``gradient`` if there is one."""
+        scales = kernels.distance_scales(point, self._length_scale, self._floors)
+        count, with_gradient = len(self._training.points), gradient is not None
         if count == 1:  # A lone row has no neighbour, and so no loss.
             sums = np.zeros(len(point) + 1)
         elif rows is None and self._all_pairs:
-            sums, rest = self._all_pairs.sums(scales, self._weights, gradient is not None)
-            if len(rest):
-                sums += self._by_groups(scales, kernel_input(rest, np.int64), gradient)
+            sums, left_out = self._all_pairs.sums(scales, with_gradient)
+            if len(left_out):
+                sums += self._by_groups(scales, kernel_input(left_out, np.int64), with_gradient)
         else:
             rows = kernel_input(np.arange(count), np.int64) if rows is None else rows
-            sums = self._by_groups(scales, rows, gradient)
-        factors = count if rows is None else len(rows), self.length_scale, self.penalty
-        return kernels.penalize(point, sums, *factors, sums if gradient is None else gradient)
+            sums = self._by_groups(scales, rows, with_gradient)
+        divisor = count if rows is None else len(rows)
+        out = sums if gradient is None else gradient
+        return float(kernels.penalize(point, sums, divisor, self._length_scale, self._penalty, out))
 
-    def _by_groups(self, scales: np.ndarray, rows: np.ndarray, gradient: Any) -> np.ndarray:
+    def _by_groups(self, scales: np.ndarray, rows: np.ndarray, with_gradient: bool) -> np.ndarray:
         def block(span: slice) -> np.ndarray:
-            arguments = self._targets(rows[span]), rows[span], scales, gradient is not None
-            return kernels.loss_and_gradient(*self._data, self._weights, *self._loss, *arguments)
+            loss = self._losses_of(rows[span])
+            return kernels.loss_and_gradient(
+                self._training, loss, rows[span], scales, with_gradient
+            )
 
         is_heavy = self._work_per_row >= _WORK_TO_SHARE_A_BATCH
         spans = cut(len(rows), self._work_per_row, kernels.TILE if is_heavy else kernels.GROUP)
         return sum_blocks(block, spans)
+
+    def _losses_of(self, rows: np.ndarray) -> PairLosses:
+        if isinstance(self._loss, PairLosses):
+            return self._loss
+        return PairLosses(kernels.TABLE, 0.0, padded(self._loss(rows)))

@@ -15,16 +15,26 @@ import numpy as np
 
 from mlcompat.compiled.jit import inlined, kernel, subroutine
 from mlcompat.compiled.simd import WIDE, aligned_rows, exp, fma, load, minimum, splat, store, total
-from mlcompat.engines.nca.kernels import GROUP, add_gradient, distances, pair_losses
+from mlcompat.compiled.sizes import ceil_div
+from mlcompat.engines.nca.kernels import (
+    GROUP,
+    PairLosses,
+    PanelledRows,
+    add_gradient,
+    distances,
+    pair_losses,
+)
 
-_SAFE = 1e130
+_SAFE = 1e130  # The largest sum of affinities, and the reciprocal of the smallest.
 _STRIP_WIDTH = 1024
+# A strip's start among the rows, its first column, its width, and its place in a cache.
+_START, _LEFT, WIDTH, _PLACE = range(4)
 
 
 @kernel
 def strips_of(rows: np.ndarray, width: int) -> np.ndarray:
-    """List each strip's start in ``rows``, first column, width, and place in a cache."""
-    strips = np.empty((-(-len(rows) // GROUP) * (width // _STRIP_WIDTH + 1), 4), np.int64)
+    """List the strips that pair ``rows`` with all later ones, of ``width`` columns in all."""
+    strips = np.empty((ceil_div(len(rows), GROUP) * (width // _STRIP_WIDTH + 1), 4), np.int64)
     count = used = 0
     for edge in range(rows[0] // WIDE * WIDE, width, _STRIP_WIDTH):
         for start in range(0, len(rows), GROUP):
@@ -32,7 +42,8 @@ def strips_of(rows: np.ndarray, width: int) -> np.ndarray:
             columns = min(edge + _STRIP_WIDTH, width) - left
             if columns > 0:
                 strip = strips[count]
-                strip[0], strip[1], strip[2], strip[3] = start, left, columns, used
+                strip[_START], strip[_LEFT] = start, left
+                strip[WIDTH], strip[_PLACE] = columns, used
                 count, used = count + 1, used + GROUP * columns
     return strips[:count]
 
@@ -49,11 +60,11 @@ def _affinities(shift: float, gaps: Any) -> Any:
 
 @subroutine
 def _distances_to_later_rows(
-    data: tuple[Any, ...], scales: np.ndarray, group: np.ndarray, left: int, strip: np.ndarray
+    training: PanelledRows, scales: np.ndarray, group: np.ndarray, left: int, strip: np.ndarray
 ) -> None:
     """Fill a strip; all other rows, and the padding, lie infinitely far away."""
-    (panels, points), columns = data, strip.shape[1]
-    met = panels[left // WIDE : (left + columns) // WIDE]
+    points, columns = training.points, strip.shape[1]
+    met = training.panels[left // WIDE : (left + columns) // WIDE]
     distances(met, scales, points, group, strip, group[0] - left)
     for i, row in enumerate(group):
         for column in range(min(row - left + 1, columns)):
@@ -64,8 +75,8 @@ def _distances_to_later_rows(
 
 @kernel
 def row_sums(
-    data: tuple[Any, ...],
-    loss: tuple[Any, ...],
+    training: PanelledRows,
+    loss: PairLosses,
     scales: np.ndarray,
     shift: float,
     rows: np.ndarray,
@@ -80,10 +91,10 @@ def row_sums(
     memory = aligned_rows(np.int64(1), np.int64(GROUP * _STRIP_WIDTH))[0]
     strips = strips_of(rows, targets.size)
     for strip in range(len(strips)):
-        group, left = rows[strips[strip, 0] :][:GROUP], strips[strip, 1]
-        scratch = _view(memory, 0, strips[strip, 2])
-        pairs = _view(cache, strips[strip, 3], strips[strip, 2]) if len(cache) else scratch
-        _distances_to_later_rows(data, scales, group, left, scratch)
+        group, left = rows[strips[strip, _START] :][:GROUP], strips[strip, _LEFT]
+        scratch = _view(memory, 0, strips[strip, WIDTH])
+        pairs = _view(cache, strips[strip, _PLACE], strips[strip, WIDTH]) if len(cache) else scratch
+        _distances_to_later_rows(training, scales, group, left, scratch)
         for i, row in enumerate(group):
             own, affinity, expected = targets[0, row], splat(0.0, WIDE), splat(0.0, WIDE)
             for at in range(left, left + pairs.shape[1], WIDE):
@@ -119,26 +130,26 @@ def normalize(sums: np.ndarray, weights: np.ndarray, unsafe: np.ndarray) -> tupl
 
 @kernel
 def gradient_sums(
-    data: tuple[Any, ...],
-    loss: tuple[Any, ...],
+    training: PanelledRows,
+    loss: PairLosses,
     scales: np.ndarray,
     shift: float,
     rows: np.ndarray,
     cache: np.ndarray,
     normalized: np.ndarray,
 ) -> np.ndarray:
-    """Give the gradient in ``scales`` from the strips of ``rows``, and room for the loss."""
-    (panels, points), (kind, epsilon, targets) = data, loss
+    """Give the gradient in ``scales`` from the strips of ``rows``, then a 0 for the loss."""
+    kind, epsilon, targets = loss
     result = np.zeros(len(scales) + 1)
     memory = aligned_rows(np.int64(1), np.int64(GROUP * _STRIP_WIDTH))[0]
     strips = strips_of(rows, targets.size)
     for strip in range(len(strips)):
-        group, left = rows[strips[strip, 0] :][:GROUP], strips[strip, 1]
-        pairs = factors = _view(memory, 0, strips[strip, 2])
+        group, left = rows[strips[strip, _START] :][:GROUP], strips[strip, _LEFT]
+        pairs = factors = _view(memory, 0, strips[strip, WIDTH])
         if len(cache):
-            pairs = _view(cache, strips[strip, 3], strips[strip, 2])
+            pairs = _view(cache, strips[strip, _PLACE], strips[strip, WIDTH])
         else:
-            _distances_to_later_rows(data, scales, group, left, pairs)
+            _distances_to_later_rows(training, scales, group, left, pairs)
         for i, row in enumerate(group):
             own, share, mean = targets[0, row], normalized[0, row], normalized[1, row]
             for at in range(left, left + pairs.shape[1], WIDE):
@@ -149,6 +160,6 @@ def gradient_sums(
                 theirs = near * load(normalized, (0, at), WIDE)
                 theirs = theirs * (load(normalized, (1, at), WIDE) - losses)
                 store(factors, (i, at - left), fma(near * share, mean - losses, theirs))
-        met = panels[left // WIDE : (left + pairs.shape[1]) // WIDE]
-        add_gradient(met, points, group, factors, group[0] - left, result)
+        met = training.panels[left // WIDE : (left + pairs.shape[1]) // WIDE]
+        add_gradient(met, training.points, group, factors, group[0] - left, result)
     return result

@@ -1,60 +1,42 @@
 """``fscnca`` and its model."""
 
-from collections.abc import Mapping
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
 from mlcompat.core.errors import DataError, OptionError
 from mlcompat.core.notices import warn
-from mlcompat.core.objects import remembered
 from mlcompat.core.options import matlab_call, outputs
-from mlcompat.core.rules import array
+from mlcompat.core.structs import Struct
 from mlcompat.core.wording import describe
-from mlcompat.data.arrays import Data, require_length
-from mlcompat.data.dataset import Dataset
+from mlcompat.data.arguments import read_arguments
+from mlcompat.data.arrays import Data
+from mlcompat.data.classes import PriorValue, read_classes
+from mlcompat.data.dataset import Dataset, classes_of
 from mlcompat.data.labels import (
     MISSING,
-    Groups,
+    Labels,
     codes_among,
-    group,
     is_categorical,
     level_names,
     read_labels,
 )
+from mlcompat.models.fitting import fit_model
 from mlcompat.selection.nca.model import NcaModel
-from mlcompat.selection.nca.options import ClassificationLossOptions, ClassificationOptions
-
-_CLASS_PROBABILITIES = array("numbers >= 0, not all 0", lambda p: (p >= 0) & p.any())
+from mlcompat.selection.nca.options import (
+    ClassificationLossOptions,
+    ClassificationOptions,
+    FitClassificationOptions,
+)
+from mlcompat.selection.nca.template import NcaTemplate, usable_rows
 
 
 class FeatureSelectionNCAClassification(NcaModel):
     """The result of `fscnca`; ``FeatureWeights`` holds one weight per expanded predictor."""
 
-    _read_response = staticmethod(read_labels)
-
-    @staticmethod
-    def _targets_and_weights(data: Dataset, options: Any) -> tuple[np.ndarray, np.ndarray]:
-        codes, classes = group(data.y)
-        if len(classes) < 2:
-            raise DataError(f"Y must hold at least 2 classes; got only {level_names(classes)}.")
-        if options["Prior"] == "empirical":
-            return codes, data.weights
-        totals = np.bincount(codes, data.weights)
-        weights = (
-            data.weights * (_prior(options["Prior"], classes) / np.where(totals, totals, 1))[codes]
-        )
-        if not weights.any():
-            raise OptionError("Prior and Weights together leave no row with any weight.")
-        return codes, weights
-
-    @remembered
-    def _groups(self) -> Groups:
-        return group(self.data.y)
-
     @property
     def ClassNames(self) -> np.ndarray:
-        return self._groups().levels.copy()
+        return classes_of(self._data).levels.copy()
 
     def predict(self, X: Data, *, nargout: int = 1) -> Any:
         """Predict the most probable classes; the first class wins a tie.
@@ -78,22 +60,25 @@ class FeatureSelectionNCAClassification(NcaModel):
         >>> mdl.predict([2, 9]).tolist()
         ['a', 'b']
         """
-        posteriors, classes = self._predictions(X), self.ClassNames
-        labels: Any = classes[posteriors.argmax(axis=1)]
-        if (unknown := np.isnan(posteriors[:, 0])).any():
-            labels = np.where(unknown, "" if classes.dtype.kind == "U" else np.nan, labels)
-        if is_categorical(self.data.y):
-            first_rows = np.unique(self._groups().codes, return_index=True)[1]
-            rows = np.where(unknown, -1, first_rows[posteriors.argmax(axis=1)])
-            labels = self.data.y.take(rows, allow_fill=True)
-        return outputs(nargout, self.data.like_response(labels), posteriors, level_names(classes))
+        posteriors = self._predictions(X)
+        labels = self._response.shaped(self._most_probable(posteriors))
+        return outputs(nargout, labels, posteriors, level_names(self.ClassNames))
+
+    def _most_probable(self, posteriors: np.ndarray) -> Labels:
+        """Give the missing label of the labels' type to a row without posteriors."""
+        names, codes = classes_of(self._data).names, posteriors.argmax(axis=1)
+        if not (is_unknown := np.isnan(posteriors[:, 0])).any():
+            return names[codes]
+        if is_categorical(names):
+            return names.take(np.where(is_unknown, MISSING, codes), allow_fill=True)
+        return np.where(is_unknown, "" if names.dtype.kind == "U" else np.nan, names[codes])
 
     @matlab_call()
     def loss(
         self,
         X: Data,
         Y: "Data | None" = None,
-        *pairs: Any,
+        *pairs: object,
         **options: Unpack[ClassificationLossOptions],
     ) -> float:
         """Measure the error of `predict`, over the rows without missing values.
@@ -114,38 +99,69 @@ class FeatureSelectionNCAClassification(NcaModel):
         >>> mdl.loss([2, 9], ["a", "a"])
         0.5
         """
-        posteriors, y = self._scored_rows(X, Y)
+        posteriors, y = self._scored_rows(X, Y, read_labels)
         codes = codes_among(self.ClassNames, y, "Y")
         if (unknown := codes == MISSING).any():
-            warn(
-                f"Y holds {describe(y[unknown][0])}, which is no training class and counts as wrong."
-            )
+            label = describe(y[unknown][0])
+            warn(f"Y holds {label}, which is no training class and counts as wrong.")
         if options["LossFunction"] == "classiferror":
             return float(np.mean(posteriors.argmax(axis=1) != codes))
         truth = codes[:, None] == np.arange(posteriors.shape[1])
         return float(np.mean(np.square(posteriors - truth).sum(axis=1) + unknown))
 
-    def _displayed(self) -> dict[str, Any]:
+    def _displayed(self) -> dict[str, object]:
         return super()._displayed() | {"ClassNames": self.ClassNames[:, None]}
 
 
-def _prior(prior: str | Mapping[str, Any], classes: np.ndarray) -> np.ndarray:
-    if isinstance(prior, str):
-        return np.ones(len(classes))
-    if not {"ClassNames", "ClassProbs"} <= set(prior):
-        raise OptionError(f"Prior needs the fields ClassNames and ClassProbs; got {list(prior)}.")
-    shares = _CLASS_PROBABILITIES.check("Prior.ClassProbs", prior["ClassProbs"]).ravel()
-    names = np.asarray(read_labels(prior["ClassNames"], "Prior.ClassNames").tolist())
-    require_length(shares, len(names), "Prior.ClassProbs", per="name in ClassNames")
-    positions = codes_among(names, classes, "Y, beside Prior.ClassNames,")
-    if (positions == MISSING).any():
-        raise OptionError(f"Prior lacks the classes {level_names(classes[positions == MISSING])}.")
-    return shares[positions]
+class NcaClassificationTemplate(NcaTemplate):
+    Type, Options = "classification", ClassificationOptions
+    _model = FeatureSelectionNCAClassification
+
+    def read(self, X: Data, Y: Data, options: Struct) -> Dataset:
+        arguments = read_arguments(X, Y, options, read_labels)
+        classes, codes = read_classes(arguments.y, arguments.weights, {})
+        data = usable_rows(Dataset.of(arguments._replace(y=codes), classes), arguments.y)
+        data = _without_absent_classes(data)
+        return data._replace(classes=classes_of(data).with_prior(self.options["Prior"]))
+
+    def weighted(self, data: Dataset) -> Dataset:
+        """Share the weight out among the classes by their Prior."""
+        classes, weights = classes_of(data), data.given_weights
+        if not is_empirical(self.options["Prior"]):
+            totals = classes.totals(data.y, weights)
+            weights = weights * (classes.prior / np.where(totals > 0, totals, 1))[data.y]
+            if not weights.any():
+                raise OptionError("Prior and Weights together leave no row with any weight.")
+        return self.with_weights(data, weights)
+
+    def with_weights(self, data: Dataset, weights: np.ndarray) -> Dataset:
+        return _without_absent_classes(super().with_weights(data, weights))
 
 
-@matlab_call(lists_given=True)
+def is_empirical(prior: PriorValue) -> bool:
+    return isinstance(prior, str) and prior == "empirical"
+
+
+def _without_absent_classes(data: Dataset) -> Dataset:
+    """Renumber the classes, since a model knows only those of its own rows, even in a fold."""
+    classes = classes_of(data)
+    is_present = np.bincount(data.y, minlength=len(classes)) > 0
+    if np.count_nonzero(is_present) < 2:
+        names = level_names(classes.levels[is_present])
+        raise DataError(f"Y must hold at least 2 classes; got only {names}.")
+    if is_present.all():
+        return data
+    classes = classes._replace(
+        names=classes.names[is_present],
+        prior=classes.prior[is_present],
+        shares=classes.shares[is_present],
+    )
+    return data._replace(classes=classes, y=(np.cumsum(is_present) - 1)[data.y])
+
+
+@matlab_call(fill_defaults=False)
 def fscnca(
-    X: Data, Y: Data, *pairs: Any, **options: Unpack[ClassificationOptions]
+    X: Data, Y: Data, *pairs: object, **options: Unpack[FitClassificationOptions]
 ) -> FeatureSelectionNCAClassification:
     """Weigh features for classification by neighbourhood component analysis.
 
@@ -167,5 +183,5 @@ def fscnca(
     >>> ml.fscnca(X, X[:, 2] > 0.5).FeatureWeights > 0.1
     array([False, False,  True, False])
     """
-    kind = FeatureSelectionNCAClassification
-    return kind._unfitted(kind._usable_rows(X, Y, options), options).refit()
+    model = fit_model(NcaClassificationTemplate, X, Y, options)
+    return cast(FeatureSelectionNCAClassification, model)

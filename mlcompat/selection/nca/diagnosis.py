@@ -6,8 +6,8 @@ import numpy as np
 
 from mlcompat.compiled.jit import kernel_input
 from mlcompat.core.notices import held_warnings
-from mlcompat.engines.nca.objective import NcaObjective, Problem
-from mlcompat.selection.nca.solving import Parameters, solve
+from mlcompat.selection.nca.problem import Parameters, Problem
+from mlcompat.selection.nca.solving import solve
 
 _COLLAPSED_WEIGHT = 0.1
 _COLLAPSED_DISTANCE = 0.01
@@ -33,13 +33,13 @@ def has_collapsed(points: np.ndarray, weights: np.ndarray, length_scale: float) 
 def loss_scale(problem: Problem, parameters: Parameters) -> float:
     """Give the size of the loss of a pair of rows that are picked blindly."""
     sample = problem.take(spaced_rows(len(problem.points)))
-    return abs(NcaObjective(sample, parameters)(np.zeros(sample.points.shape[1]), None))
+    return abs(sample.objective(parameters)(np.zeros(sample.points.shape[1]), None))
 
 
 def prediction_error(problem: Problem, weights: np.ndarray, length_scale: float) -> float:
     """Give the leave-one-out squared error of a regression's predictions, on some rows."""
     rows = spaced_rows(len(problem.points))
-    predictions = problem.voters(weights, length_scale).averages(problem.points, left_out=rows)
+    predictions = problem.neighbours(weights, length_scale).averages(problem.points, left_out=rows)
     return float(np.square(predictions[:, 0] - problem.targets[rows]).mean())
 
 
@@ -55,7 +55,7 @@ def has_signal(problem: Problem, parameters: Parameters) -> bool:
     def z_score(train: Problem, test: Problem) -> float:
         with held_warnings():
             weights = solve(train, probe).weights
-        votes = train.voters(weights, probe["LengthScale"]).averages(test.points)
+        votes = train.neighbours(weights, probe["LengthScale"]).averages(test.points)
         if problem.is_classification:
             return _z_of_hits(votes, test.targets)
         return _z_of_rank_correlation(votes[:, 0], test.targets)

@@ -1,7 +1,7 @@
 """``ncaLambdaSearch``: the usual double loop over Lambda and folds, in one call."""
 
-from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Unpack
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,39 +9,43 @@ from numpy.typing import ArrayLike
 from mlcompat.core.errors import OptionError
 from mlcompat.core.notices import warn, warnings_once
 from mlcompat.core.objects import MatlabObject
-from mlcompat.core.options import Option, at_most_one, matlab_call
+from mlcompat.core.options import Option, at_most_one, defaults, matlab_call
 from mlcompat.core.rules import FUNCTION, NONNEGATIVE, choice, list_of
+from mlcompat.core.structs import Struct
+from mlcompat.data.arguments import DataOptions, read_arguments
 from mlcompat.data.arrays import Data
-from mlcompat.data.dataset import DataOptions, Dataset, read_dataset
+from mlcompat.data.classes import PriorOption
+from mlcompat.data.dataset import Dataset
 from mlcompat.data.labels import group, read_labels
-from mlcompat.engines.nca.objective import Problem
+from mlcompat.models.fitting import Job, draw_partition, fit_many
+from mlcompat.models.scaling import StandardizeOption
 from mlcompat.partitions.cvpartition import FOLD_COUNT, cvpartition
-from mlcompat.partitions.splits import PARTITION, splits
+from mlcompat.partitions.splits import PARTITION, Split, splits
 from mlcompat.plots.curves import plot_loss_by_lambda
-from mlcompat.selection.nca import training
-from mlcompat.selection.nca.classification import FeatureSelectionNCAClassification
-from mlcompat.selection.nca.diagnosis import loss_scale
-from mlcompat.selection.nca.model import NcaModel
-from mlcompat.selection.nca.options import (
-    REGRESSION_LOSSES,
-    EpsilonOption,
-    PairLoss,
-    PriorOption,
-    SolverOptions,
+from mlcompat.selection.nca.classification import (
+    FeatureSelectionNCAClassification,
+    NcaClassificationTemplate,
+    is_empirical,
 )
-from mlcompat.selection.nca.regression import FeatureSelectionNCARegression
-from mlcompat.tasks.runner import run_tasks
+from mlcompat.selection.nca.diagnosis import loss_scale
+from mlcompat.selection.nca.options import REGRESSION_LOSSES, EpsilonOption, PairLoss, SolverOptions
+from mlcompat.selection.nca.problem import Problem, given_responses
+from mlcompat.selection.nca.regression import FeatureSelectionNCARegression, NcaRegressionTemplate
+from mlcompat.selection.nca.template import NcaTemplate
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+_FOLDS = 5
 _MOST_GUESSED_CLASSES = 20
 _TYPE = choice("regression", "classification")
 _LOSS = choice(*REGRESSION_LOSSES, "classiferror") | FUNCTION
 
 
-class SearchOptions(SolverOptions, EpsilonOption, PriorOption, DataOptions, total=False):
+class LambdaSearchOptions(
+    SolverOptions, EpsilonOption, PriorOption, StandardizeOption, DataOptions, total=False
+):
     Lambda: Annotated[
         ArrayLike | None,
         Option(
@@ -114,28 +118,9 @@ class NCALambdaSearch(MatlabObject):
         return plot_loss_by_lambda(self.Lambda, self.Loss, label, ax)
 
 
-class _Fold(NamedTuple):
-    unfitted: NcaModel
-    problem: Problem
-    parameters: dict[str, Any]
-    test: Dataset
-
-    @classmethod
-    def of(cls, unfitted: NcaModel, test: Dataset) -> "_Fold":
-        problem = unfitted._problem()
-        return cls(unfitted, problem, training.resolve(unfitted.ModelParameters, problem), test)
-
-    def loss(self, penalty: float) -> float:
-        model: Any = self.unfitted._fitted(self.problem, self.parameters | {"Lambda": penalty})
-        return float(model.loss(self.test.X, self.test.y))
-
-    def skip(self) -> None:
-        training.skip_training(self.problem, self.parameters)
-
-
-@matlab_call(lists_given=True)
+@matlab_call(fill_defaults=False)
 def ncaLambdaSearch(
-    X: Data, Y: Data, *pairs: Any, **options: Unpack[SearchOptions]
+    X: Data, Y: Data, *pairs: object, **options: Unpack[LambdaSearchOptions]
 ) -> NCALambdaSearch:
     """Choose Lambda for `fsrnca` or `fscnca` by cross-validation, on all cores.
 
@@ -159,44 +144,43 @@ def ncaLambdaSearch(
     >>> search.BestLambda, search.Loss.shape
     (0.001, (2, 5))
     """
-    at_most_one(options, ("KFold", "CVPartition"))
-    is_regression = _is_regression(X, Y, options)
-    kind = FeatureSelectionNCARegression if is_regression else FeatureSelectionNCAClassification
-    fit_options = _fit_options(options, is_regression)
-    data = kind._usable_rows(X, Y, fit_options)
-    whole = kind._unfitted(data, fit_options)
-    grid = np.array(options["Lambda"] or _default_grid(whole))
-    rows = len(data) if is_regression else data.y
-    partition = options["CVPartition"] or cvpartition(rows, KFold=options["KFold"] or 5)
-
-    folds = [
-        _Fold.of(kind._unfitted(data.take(split.train), fit_options), data.take(split.test))
-        for split in splits(partition, len(data), data.rows_used)
-    ]
-    tasks = [partial(fold.loss, penalty) for penalty in grid.tolist() for fold in folds]
-    skips = [fold.skip for fold in folds] * len(grid)
+    given = {name: value for name, value in options.items() if value is not None}
+    call = Struct(defaults(LambdaSearchOptions) | given)
+    at_most_one(call, ("KFold", "CVPartition"))
+    template = _template(given, _is_regression(X, Y, call))
     with warnings_once():
-        losses = run_tasks("ncaLambdaSearch", tasks, skips, verbose=bool(options["Verbose"]))
-        table = np.reshape(losses, (len(grid), len(folds)))
-        best = float(grid[table.mean(axis=1).argmin()])
-        model = whole.refit(Lambda=best)
+        data = template.read(X, Y, call)
+        whole = template.weighted(data)
+        grid = np.array(call.Lambda or _default_grid(template, whole))
+        partition = call.CVPartition or draw_partition(data, {"KFold": call.KFold or _FOLDS})
+        folds = splits(partition, len(data), data.rows_used)
+        candidates = [template.replace(Lambda=penalty) for penalty in grid.tolist()]
+        jobs = [Job(candidate, data, fold) for candidate in candidates for fold in folds]
+        table = np.reshape(fit_many("ncaLambdaSearch", jobs, _test_loss), (len(grid), len(folds)))
+        best = table.mean(axis=1).argmin()
+        model = Job(candidates[best], data).fit()
     return NCALambdaSearch(
         Lambda=grid,
         Loss=table,
         MeanLoss=table.mean(axis=1),
-        BestLambda=best,
+        BestLambda=float(grid[best]),
         Model=model,
         Partition=partition,
     )
 
 
-def _is_regression(X: Data, Y: Data, options: SearchOptions) -> bool:
+def _test_loss(job: Job) -> float:
+    test = job.data.take(cast(Split, job.split).test)
+    return float(job.fit().loss(test.X, given_responses(test)))
+
+
+def _is_regression(X: Data, Y: Data, options: Struct) -> bool:
     if options["Type"]:
-        return options["Type"] == "regression"
+        return bool(options["Type"] == "regression")
     if isinstance(options["LossFunction"], str):
         return options["LossFunction"] in REGRESSION_LOSSES
-    y = read_dataset(X, Y, options, read_labels).y
-    if y.dtype.kind not in "iuf" or options["Prior"] != "empirical":
+    y = read_arguments(X, Y, options, read_labels).y
+    if y.dtype.kind not in "iuf" or not is_empirical(options["Prior"]):
         return False
     levels = group(y).levels
     if len(levels) > min(_MOST_GUESSED_CLASSES, len(y) / 2) or (levels != levels.round()).any():
@@ -206,25 +190,22 @@ def _is_regression(X: Data, Y: Data, options: SearchOptions) -> bool:
     return False
 
 
-def _fit_options(options: SearchOptions, is_regression: bool) -> dict[str, Any]:
-    """Turn the search's options into those of fsrnca or fscnca."""
-    losses = REGRESSION_LOSSES if is_regression else ("classiferror",)
-    loss = (choice(*losses) | FUNCTION).check("LossFunction", options["LossFunction"] or losses[0])
-    foreign, unset = ("Prior", "empirical") if is_regression else ("Epsilon", None)
-    if options.get(foreign) != unset:
-        raise OptionError(f"{foreign} does not go with this Type of search.")
-    dropped = (foreign, "KFold", "CVPartition", "Type")
-    kept: dict[str, Any] = {name: value for name, value in options.items() if name not in dropped}
-    given = [name for name in kept["GivenOptions"] if name in kept]
-    return kept | {"Lambda": None, "LossFunction": loss, "GivenOptions": sorted({*given, "Lambda"})}
+def _template(given: Mapping[str, Any], is_regression: bool) -> NcaTemplate:
+    """Turn the search's options into an unfitted fsrnca or fscnca, as yet without a Lambda."""
+    if is_regression and not is_empirical(given.get("Prior", "empirical")):
+        raise OptionError("Prior does not go with this Type of search.")
+    if not is_regression and "Epsilon" in given:
+        raise OptionError("Epsilon does not go with this Type of search.")
+    kind = NcaRegressionTemplate if is_regression else NcaClassificationTemplate
+    return kind.of(given).replace(Lambda=None, LossFunction=given.get("LossFunction"))
 
 
-def _default_grid(unfitted: NcaModel) -> np.ndarray:
-    problem, loss = unfitted._problem(), unfitted.ModelParameters.LossFunction
-    if problem.is_classification:
+def _default_grid(template: NcaTemplate, data: Dataset) -> np.ndarray:
+    loss = template.options["LossFunction"]
+    if data.classes is not None:
         scale = 1.0
     elif callable(loss):
-        scale = loss_scale(problem, training.resolve(unfitted.ModelParameters, problem))
+        scale = loss_scale(Problem.of(data.matrix, data), template.parameters(data))
     else:
-        scale = float(np.std(problem.targets, ddof=1)) ** (2 if loss == "mse" else 1)
-    return np.geomspace(0.1, 50, 20) * (scale or 1) / len(problem.points)
+        scale = float(np.std(data.y, ddof=1)) ** (2 if loss == "mse" else 1)
+    return np.geomspace(0.1, 50, 20) * (scale or 1) / len(data)

@@ -1,45 +1,57 @@
 """What the regression and the classification model have in common."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, Unpack, cast
 
 import numpy as np
 
 from mlcompat.core.errors import DataError, OptionError
 from mlcompat.core.notices import warn
 from mlcompat.core.objects import remembered
-from mlcompat.core.options import at_most_one, defaults, matlab_call, outputs
+from mlcompat.core.options import at_most_one, matlab_call, outputs
 from mlcompat.core.rules import choice, integer
 from mlcompat.core.structs import Struct
-from mlcompat.data.arrays import require_length, require_moderate
-from mlcompat.data.dataset import Dataset, read_dataset
-from mlcompat.data.encoding import EncodedModel, Encoding, HoldsData
-from mlcompat.data.labels import has_label
+from mlcompat.data import dummies
+from mlcompat.data.arrays import Data, require_length, require_moderate
+from mlcompat.data.labels import Labels
 from mlcompat.engines.nca.neighbours import Neighbours
-from mlcompat.engines.nca.objective import Problem
+from mlcompat.models.model import HoldsData, UsesDummies
+from mlcompat.models.scaling import Scaling
 from mlcompat.plots.curves import plot_curves
 from mlcompat.plots.weights import plot_weights
-from mlcompat.selection.nca import training
 from mlcompat.selection.nca.diagnosis import has_collapsed
 from mlcompat.selection.nca.options import RefitOptions, SelectionOptions
+from mlcompat.selection.nca.problem import Problem
+from mlcompat.selection.nca.template import NcaTemplate, has_response
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_DATA_OPTIONS = ("Weights", "CategoricalPredictors", "PredictorNames", "ResponseName")
+_DISPLAYED = (
+    "NumObservations ModelParameters Lambda FitMethod Solver GradientTolerance IterationLimit "
+    "PassLimit InitialLearningRate Verbose InitialFeatureWeights FeatureWeights FitInfo Mu Sigma "
+    "X Y W"
+)
 
 
 def _parameter(name: str) -> Any:
     return property(lambda model: model.ModelParameters[name], doc=f"The option {name}, as used.")
 
 
-class NcaModel(EncodedModel, HoldsData):
-    ModelParameters: Struct
-    FeatureWeights: np.ndarray
-    FitInfo: Any
-    InitialLearningRate: Any
+class ScoredRows(NamedTuple):
+    """The rows that a loss is taken over."""
 
-    Lambda = _parameter("Lambda")
+    averages: np.ndarray  # A column of predictions, or a column of posteriors per class.
+    y: Labels
+
+
+class NcaModel(UsesDummies, HoldsData):
+    _template: NcaTemplate
+    Lambda: float  # A repair may have replaced the default.
+    FeatureWeights: np.ndarray  # With FitMethod="average", these three have an entry per part.
+    FitInfo: Struct | tuple[Struct, ...]
+    InitialLearningRate: float | np.ndarray
+
     FitMethod = _parameter("FitMethod")
     Solver = _parameter("Solver")
     GradientTolerance = _parameter("GradientTolerance")
@@ -49,75 +61,21 @@ class NcaModel(EncodedModel, HoldsData):
     InitialFeatureWeights = _parameter("InitialFeatureWeights")
 
     @property
+    def ModelParameters(self) -> Struct:
+        """Every option, as it was used."""
+        return self._parameters
+
+    @remembered
+    def _parameters(self) -> Struct:
+        return Struct(self._template.parameters(self._data), Lambda=self.Lambda)
+
+    @property
     def W(self) -> np.ndarray:
         """The rows' weights, which sum to the number of rows."""
-        return self.data.like_response(self.data.weights)
+        return self._response.shaped(self._data.weights)
 
-    @staticmethod
-    def _read_response(value: Any, name: str) -> Any:
-        raise NotImplementedError
-
-    @staticmethod
-    def _is_usable(y: Any) -> np.ndarray:
-        return np.isfinite(y) if y.dtype.kind == "f" else has_label(y)
-
-    @staticmethod
-    def _targets_and_weights(data: Dataset, options: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Give the responses as the kernels take them, and each row's weight."""
-        raise NotImplementedError
-
-    @classmethod
-    def _usable_rows(cls, X: Any, Y: Any, options: Mapping[str, Any]) -> Dataset:
-        data = read_dataset(X, Y, options, cls._read_response)
-        data = data.take(data.weights > 0)
-        encoding = Encoding.of(data)
-        encoding.require_values(matrix := encoding.expand(data.X))
-        encoding.warn_incomplete(matrix, "they take no part in the fit")
-        return data.take(np.isfinite(matrix).all(axis=1) & cls._is_usable(data.y))
-
-    @classmethod
-    def _unfitted(cls, data: Dataset, options: Mapping[str, Any]) -> Self:
-        """Prepare the rows. `refit` then turns this into any number of fitted models."""
-        if len(data) < 2:
-            raise DataError(
-                "NCA needs at least 2 rows without NaN, Inf or a missing label, and some weight "
-                f"on them; got {len(data)}."
-            )
-        weights = cls._targets_and_weights(data, options)[1]
-        if not weights.all():  # A class has the prior 0.
-            return cls._unfitted(data.take(weights > 0), options)
-        encoding = Encoding.of(data)
-        if not (matrix := encoding.encode(data.X)).size:
-            raise DataError("X has no usable predictor: an ordinal one needs two levels.")
-        if options["Standardize"]:
-            encoding = encoding.standardized(matrix, np.ones(len(data)))
-        return cls._from_fields(
-            {
-                "encoding": encoding,
-                "ResponseName": data.response_name,
-                "data": data._replace(weights=weights / weights.mean()),
-                "ModelParameters": {k: v for k, v in options.items() if k not in _DATA_OPTIONS},
-            }
-        )
-
-    def _problem(self) -> Problem:
-        targets = self._targets_and_weights(self.data, self.ModelParameters)[0]
-        return Problem(self.encoding.encode(self.data.X), targets, self.data.weights, self.Y)
-
-    def _fitted(self, problem: Problem, parameters: Mapping[str, Any]) -> Self:
-        fits, parameters = training.train(problem, parameters)
-        is_single = len(fits) == 1
-        rates = [fit.rate for fit in fits if fit.rate is not None]
-        weights = np.column_stack([fit.weights for fit in fits])
-        return self._replace(
-            ModelParameters=parameters,
-            FeatureWeights=weights[:, 0] if is_single else weights,
-            FitInfo=fits[0].info if is_single else tuple(fit.info for fit in fits),
-            InitialLearningRate=rates[0] if len(rates) == 1 else np.array(rates),
-        )
-
-    @matlab_call(fill_defaults=False, lists_given=True)
-    def refit(self, *pairs: Any, **options: Unpack[RefitOptions]) -> Self:
+    @matlab_call(fill_defaults=False, has_defaults=False)
+    def refit(self, *pairs: object, **options: Unpack[RefitOptions]) -> Self:
         """Fit again on the stored data, starting from InitialFeatureWeights.
 
         Options that are not given keep the model's values.
@@ -132,28 +90,16 @@ class NcaModel(EncodedModel, HoldsData):
         >>> ml.fsrnca(X, X[:, 0]).refit(Lambda=0.1).Lambda
         0.1
         """
-        problem = self._problem()
-        return self._fitted(problem, training.resolve(self._options_with(options), problem))
-
-    def _options_with(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """Merge new options into the model's, keeping track of which the user chose."""
-        kept = [name for name in self._given_options() if name not in changes]
-        given = sorted([*kept, *changes["GivenOptions"]])
-        options = {**self.ModelParameters, **changes, "GivenOptions": given}
-        # A repair may have replaced the default Lambda, and has to be judged anew.
-        return options if "Lambda" in given else options | {"Lambda": None}
-
-    def _given_options(self) -> list[str]:
-        """Models stored in format 1 lack this list; in them, what is not a default was given."""
-        used = self.ModelParameters
-        if "GivenOptions" in used:
-            return list(used.GivenOptions)
-        unset = training.resolve(defaults(RefitOptions), self._problem())
-        return [name for name in unset if not np.array_equal(used[name], unset[name])]
+        # The limit stays the model's own, although its default depends on the Solver.
+        template = self._template.replace(**{"IterationLimit": self.IterationLimit, **options})
+        data = self._data
+        if not data.weights.all():  # A model that was stored in format 1 may hold such rows.
+            data = template.with_weights(data, data.weights)
+        return cast(Self, template.fit(data))
 
     @matlab_call()
     def selectFeatures(
-        self, *pairs: Any, nargout: int = 1, **options: Unpack[SelectionOptions]
+        self, *pairs: object, nargout: int = 1, **options: Unpack[SelectionOptions]
     ) -> Any:
         """Rank the expanded predictors by weight, the largest first; ties keep their order.
 
@@ -181,7 +127,7 @@ class NcaModel(EncodedModel, HoldsData):
         count = integer(1, len(weights)).check(
             "NumFeatures", options["NumFeatures"] or len(weights)
         )
-        if has_collapsed(self._problem().points, weights, self.ModelParameters.LengthScale):
+        if has_collapsed(self._points(), weights, self._length_scale):
             warn(
                 "All feature weights collapsed to about 0, so their order means nothing. Either "
                 f"no predictor helps, or Lambda={self.Lambda:.3g} is too large."
@@ -214,7 +160,7 @@ class NcaModel(EncodedModel, HoldsData):
             return plot_weights(self._mean_weights(), self.ExpandedPredictorNames, ax)
         if self.FitMethod == "none":
             raise OptionError("There is no objective to plot, as FitMethod is 'none'.")
-        if self.FitMethod == "average":
+        if isinstance(self.FitInfo, tuple):
             infos = enumerate(self.FitInfo, 1)
             curves = {f"Part {part}": (info.Iteration, info.Objective) for part, info in infos}
         else:
@@ -229,44 +175,55 @@ class NcaModel(EncodedModel, HoldsData):
     def _mean_weights(self) -> np.ndarray:
         return self.FeatureWeights.reshape(len(self.FeatureWeights), -1).mean(axis=1)
 
+    @property
+    def _length_scale(self) -> float:
+        return float(self._template.options["LengthScale"])
+
+    def _points(self) -> np.ndarray:
+        return self._expanded(self._data.matrix)
+
     @remembered
     def _neighbours(self) -> Neighbours:
-        return self._problem().voters(self._mean_weights(), self.ModelParameters.LengthScale)
+        problem = Problem.of(self._points(), self._data)
+        return problem.neighbours(self._mean_weights(), self._length_scale)
 
     def _averages(self, matrix: np.ndarray) -> np.ndarray:
-        """Average the training rows' votes for each expanded row; NaN for an incomplete one."""
+        """Average the training rows' votes for each encoded row; NaN for an incomplete one."""
+        matrix = dummies.expand(matrix, self._encoding)
         is_complete = np.isfinite(matrix).all(axis=1)
         if not is_complete.all():
             matrix = np.where(is_complete[:, None], matrix, 0)
         require_moderate(matrix, "X")
-        averages = self._neighbours().averages(self.encoding.scale(matrix))
+        averages = self._neighbours.averages(Scaling(self.Mu, self.Sigma).apply(matrix))
         if not np.isfinite(averages[is_complete]).all():
             raise DataError("The distances from X to the training rows overflow; scale X down.")
         averages[~is_complete] = np.nan
         return averages
 
-    def _predictions(self, X: Any) -> np.ndarray:
-        averages = self._averages(self.encoding.expand(X))
+    def _predictions(self, X: Data) -> np.ndarray:
+        averages = self._averages(self._encoding.encode(X))
         if count := np.isnan(averages[:, 0]).sum():
             warn(f"{count} rows of X hold NaN, Inf or an unseen category and get no prediction.")
         return averages
 
-    def _scored_rows(self, X: Any, Y: Any) -> tuple[np.ndarray, Any]:
-        """Give the averages and the responses of the rows that a fit would use."""
-        averages = self._averages(matrix := self.encoding.expand(X))
-        y = self._read_response(self._responses(X, Y), "Y")
+    def _scored_rows(
+        self, X: Data, Y: "Data | None", read_response: Callable[[Data, str], Labels]
+    ) -> ScoredRows:
+        """Leave out the rows that a fit would drop."""
+        averages = self._averages(matrix := self._encoding.encode(X))
+        y = read_response(self._given_response(X, Y), "Y")
         require_length(y, len(averages), "Y")
-        usable = ~np.isnan(averages[:, 0]) & self._is_usable(y)
-        if not usable.any():
+        is_complete = ~np.isnan(averages[:, 0])
+        is_usable = is_complete & has_response(y)
+        if not is_usable.any():
             raise DataError("There is no complete row in X and Y to compute a loss on.")
-        self.encoding.warn_incomplete(matrix, "the loss leaves them out")
-        return averages[usable], y[usable]
+        if not is_complete.all():
+            self._encoding.warn_of_gaps(self._encoding.gaps(matrix), "the loss leaves them out")
+        return ScoredRows(averages[is_usable], y[is_usable])
 
-    def _displayed(self) -> dict[str, Any]:
-        shown = self._properties(
-            *("NumObservations", "ModelParameters", "Lambda", "FitMethod", "Solver"),
-            *("GradientTolerance", "IterationLimit", "PassLimit", "InitialLearningRate", "Verbose"),
-            *("InitialFeatureWeights", "FeatureWeights", "FitInfo", "Mu", "Sigma", "X", "Y", "W"),
-        )
-        is_flat = [name for name, value in shown.items() if getattr(value, "ndim", 0) == 1]
-        return shown | {k: shown[k][:, None] for k in is_flat if isinstance(shown[k], np.ndarray)}
+    def _displayed(self) -> dict[str, object]:
+        """Show vectors as columns, which they are in MATLAB."""
+        return {
+            name: value[:, None] if isinstance(value, np.ndarray) and value.ndim == 1 else value
+            for name, value in self._properties(*_DISPLAYED.split()).items()
+        }

@@ -1,6 +1,6 @@
 """The options of fsrnca, fscnca and their methods."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Annotated, Any, TypedDict
 
 from numpy.typing import ArrayLike
@@ -15,10 +15,11 @@ from mlcompat.core.rules import (
     VERBOSITY,
     array,
     choice,
-    instance,
     integer,
 )
-from mlcompat.data.dataset import DataOptions
+from mlcompat.data.arguments import DataOptions
+from mlcompat.data.classes import PriorOption
+from mlcompat.models.scaling import StandardizeOption
 from mlcompat.solvers.kernels import LINE_SEARCHES
 from mlcompat.solvers.quasi_newton import AUTO_OR_POSITIVE
 
@@ -29,7 +30,6 @@ _FIT_METHOD = choice("exact", "none", "average")
 _SOLVER = choice("lbfgs", "sgd", "minibatch-lbfgs")
 # Zero is allowed so that a fit can continue from its FeatureWeights.
 _START = array("a weight >= 0 per predictor, not all 0", lambda w: (w >= 0) & w.any())
-_PRIOR = choice("empirical", "uniform") | instance(Mapping, "a struct of ClassNames and ClassProbs")
 
 
 class SolverOptions(TypedDict, total=False):
@@ -85,13 +85,7 @@ class EpsilonOption(TypedDict, total=False):
     ]
 
 
-class PriorOption(TypedDict, total=False):
-    Prior: Annotated[
-        str | Mapping[str, Any], Option("empirical", _PRIOR, "Each class's share of the weight.")
-    ]
-
-
-class RegressionOptions(RefitOptions, EpsilonOption, DataOptions, total=False):
+class RegressionOptions(RefitOptions, EpsilonOption, StandardizeOption, total=False):
     LossFunction: Annotated[
         PairLoss,
         Option(
@@ -102,7 +96,7 @@ class RegressionOptions(RefitOptions, EpsilonOption, DataOptions, total=False):
     ]
 
 
-class ClassificationOptions(RefitOptions, PriorOption, DataOptions, total=False):
+class ClassificationOptions(RefitOptions, PriorOption, StandardizeOption, total=False):
     LossFunction: Annotated[
         PairLoss,
         Option(
@@ -111,6 +105,12 @@ class ClassificationOptions(RefitOptions, PriorOption, DataOptions, total=False)
             "The loss of a pair; a function turns u and v labels into a u-by-v matrix.",
         ),
     ]
+
+
+class FitRegressionOptions(RegressionOptions, DataOptions, total=False): ...
+
+
+class FitClassificationOptions(ClassificationOptions, DataOptions, total=False): ...
 
 
 class RegressionLossOptions(TypedDict, total=False):

@@ -8,11 +8,10 @@ import numpy as np
 from mlcompat.core.errors import FitError
 from mlcompat.core.notices import warn
 from mlcompat.core.repairs import repairs_are_on, report_repair
-from mlcompat.engines.nca.objective import NcaObjective, Problem
 from mlcompat.selection.nca.diagnosis import has_signal, prediction_error, spaced_rows
+from mlcompat.selection.nca.problem import Parameters, Problem
 from mlcompat.selection.nca.solving import (
     Fit,
-    Parameters,
     is_stochastic,
     is_tuned,
     solve,
@@ -57,7 +56,7 @@ def solve_and_check(problem: Problem, parameters: Parameters) -> Fit:
 
 def _change(problem: Problem, parameters: Parameters, fit: Fit) -> Change:
     """Judge on a few rows. Without a clear gain, use up to half as many as the fit visited."""
-    objective, rows = NcaObjective(problem, parameters), len(problem.points)
+    objective, rows = problem.objective(parameters), len(problem.points)
     ends = np.array(parameters["InitialFeatureWeights"]), fit.weights
     visited = len(fit.info.Iteration) * parameters["MiniBatchSize"]
     for count in (_GLANCED_ROWS, max(visited // 2, _GLANCED_ROWS)):

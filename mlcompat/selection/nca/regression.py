@@ -1,25 +1,28 @@
 """``fsrnca`` and its model."""
 
-from typing import Any, Unpack
+from typing import Unpack, cast
 
 import numpy as np
 
 from mlcompat.core.options import matlab_call
+from mlcompat.core.structs import Struct
+from mlcompat.data.arguments import read_arguments, read_numbers
 from mlcompat.data.arrays import Data, require_moderate
-from mlcompat.data.dataset import Dataset, read_numbers
+from mlcompat.data.dataset import Dataset
+from mlcompat.models.fitting import fit_model
 from mlcompat.selection.nca.model import NcaModel
-from mlcompat.selection.nca.options import RegressionLossOptions, RegressionOptions
+from mlcompat.selection.nca.options import (
+    FitRegressionOptions,
+    RegressionLossOptions,
+    RegressionOptions,
+)
+from mlcompat.selection.nca.problem import Parameters
+from mlcompat.selection.nca.template import NcaTemplate, usable_rows
+from mlcompat.stats.quantiles import quantile
 
 
 class FeatureSelectionNCARegression(NcaModel):
     """The result of `fsrnca`; ``FeatureWeights`` holds one weight per expanded predictor."""
-
-    _read_response = staticmethod(read_numbers)
-
-    @staticmethod
-    def _targets_and_weights(data: Dataset, options: Any) -> tuple[np.ndarray, np.ndarray]:
-        require_moderate(data.y, "Y")
-        return data.y, data.weights
 
     def predict(self, X: Data) -> np.ndarray:
         """Predict responses as averages over the training rows.
@@ -39,14 +42,14 @@ class FeatureSelectionNCARegression(NcaModel):
         >>> mdl.predict([50, 200])
         array([1.5, 4. ])
         """
-        return self.data.like_response(self._predictions(X)[:, 0])
+        return self._response.shaped(self._predictions(X)[:, 0])
 
     @matlab_call()
     def loss(
         self,
         X: Data,
         Y: "Data | None" = None,
-        *pairs: Any,
+        *pairs: object,
         **options: Unpack[RegressionLossOptions],
     ) -> float:
         """Measure the error of `predict`, over the rows without missing values.
@@ -67,15 +70,33 @@ class FeatureSelectionNCARegression(NcaModel):
         >>> mdl.loss([50, 200], [1, 4], LossFunction="mad")
         0.25
         """
-        averages, y = self._scored_rows(X, Y)
-        require_moderate(y, "Y")
+        averages, y = self._scored_rows(X, Y, read_numbers)
+        require_moderate(y := np.asarray(y), "Y")
         errors = np.abs(y - averages[:, 0])
         return float(np.mean(errors**2 if options["LossFunction"] == "mse" else errors))
 
 
-@matlab_call(lists_given=True)
+class NcaRegressionTemplate(NcaTemplate):
+    Type, Options = "regression", RegressionOptions
+    _model = FeatureSelectionNCARegression
+
+    def read(self, X: Data, Y: Data, options: Struct) -> Dataset:
+        arguments = read_arguments(X, Y, options, read_numbers)
+        data = usable_rows(Dataset.of(arguments), arguments.y)
+        require_moderate(data.y, "Y")
+        return data
+
+    def parameters(self, data: Dataset) -> Parameters:
+        parameters = super().parameters(data)
+        if parameters["Epsilon"] is not None:
+            return parameters
+        # This is a tenth of the deviation of a normal response with the same quartiles.
+        return {**parameters, "Epsilon": float(np.ptp(quantile(data.y, [0.25, 0.75]))) / 13.49}
+
+
+@matlab_call(fill_defaults=False)
 def fsrnca(
-    X: Data, Y: Data, *pairs: Any, **options: Unpack[RegressionOptions]
+    X: Data, Y: Data, *pairs: object, **options: Unpack[FitRegressionOptions]
 ) -> FeatureSelectionNCARegression:
     """Weigh features for regression by neighbourhood component analysis.
 
@@ -97,5 +118,4 @@ def fsrnca(
     >>> ml.fsrnca(X, 5 * X[:, 2]).FeatureWeights > 0.1
     array([False, False,  True, False])
     """
-    kind = FeatureSelectionNCARegression
-    return kind._unfitted(kind._usable_rows(X, Y, options), options).refit()
+    return cast(FeatureSelectionNCARegression, fit_model(NcaRegressionTemplate, X, Y, options))

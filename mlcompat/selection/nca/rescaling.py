@@ -14,9 +14,9 @@ import numpy as np
 from mlcompat.core.notices import held_warnings
 from mlcompat.core.repairs import report_repair
 from mlcompat.core.structs import Struct
-from mlcompat.engines.nca.objective import NcaObjective, Problem
 from mlcompat.selection.nca.diagnosis import has_collapsed, has_signal, loss_scale, spaced_rows
-from mlcompat.selection.nca.solving import Fit, Parameters, is_stochastic, is_tuned
+from mlcompat.selection.nca.problem import Parameters, Problem
+from mlcompat.selection.nca.solving import Fit, is_stochastic, is_tuned
 
 _SMALL = 0.5
 _TINY_LOSS = 1e-3  # A thousand times the default GradientTolerance.
@@ -32,7 +32,7 @@ Trainer = Callable[[Problem, Parameters], list[Fit]]
 
 
 class Trained(NamedTuple):
-    """A fit for each partition, and the parameters that they answer to."""
+    """A fit for each partition, and the parameters whose objective they minimize."""
 
     fits: list[Fit]
     parameters: Parameters
@@ -43,6 +43,8 @@ class Trained(NamedTuple):
 
 
 class Units(NamedTuple):
+    """The sizes of a typical loss and a typical distance, by which a problem is divided."""
+
     loss: float
     distance: float = 1.0
 
@@ -66,14 +68,18 @@ class Units(NamedTuple):
         return Fit(fit.weights / root, info, fit.rate and fit.rate / self.loss / self.distance)
 
 
-def in_natural_units(problem: Problem, first: Trained, train_again: Trainer) -> Trained | None:
-    """Repair a fit that tiny units made useless; give None for any other."""
+def in_natural_units(
+    problem: Problem, first: Trained, given: frozenset[str], train_again: Trainer
+) -> Trained | None:
+    """Repair a fit that tiny units made useless; give None for any other.
+
+    The options whose names are ``given`` are the user's choice, which no repair overrides.
+    """
     parameters = first.parameters
-    given = set(parameters["GivenOptions"])
     if parameters["FitMethod"] == "none" or is_stochastic(parameters) != is_tuned(parameters):
         return None
     if "Lambda" not in given and _has_collapsed(problem, first):
-        return _after_collapse(problem, parameters, train_again)
+        return _after_collapse(problem, parameters, given, train_again)
     first_loss = abs(first.fits[0].info.UnregularizedObjective[0])
     if first_loss < _TINY_LOSS and not given & _STOPPING_OPTIONS[parameters["Solver"]]:
         return _after_early_stop(problem, first, train_again)
@@ -84,9 +90,11 @@ def _has_collapsed(problem: Problem, trained: Trained) -> bool:
     return has_collapsed(problem.points, trained.weights, trained.parameters["LengthScale"])
 
 
-def _after_collapse(problem: Problem, parameters: Parameters, train: Trainer) -> Trained | None:
+def _after_collapse(
+    problem: Problem, parameters: Parameters, given: frozenset[str], train: Trainer
+) -> Trained | None:
     loss = 1.0 if problem.is_classification else min(loss_scale(problem, parameters), 1.0)
-    fixes_distance = {"LengthScale", "InitialFeatureWeights"} & set(parameters["GivenOptions"])
+    fixes_distance = {"LengthScale", "InitialFeatureWeights"} & given
     distance = 1.0 if fixes_distance else min(float(problem.points.std(axis=0).max()), 1.0)
     if not _SMALLEST_LOSS < loss * distance < _SMALL:
         return None
@@ -110,7 +118,7 @@ def _after_early_stop(problem: Problem, first: Trained, train: Trainer) -> Train
     second = _retrained(problem, scaled, Units(loss), train)
     if second is None:
         return None
-    objective, rows = NcaObjective(problem, parameters), spaced_rows(len(problem.points))
+    objective, rows = problem.objective(parameters), spaced_rows(len(problem.points))
     before, after = (objective(each.weights, None, rows) for each in (first, second))
     if after >= before - _CLEAR_GAIN * abs(before):
         return None

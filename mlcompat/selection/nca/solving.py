@@ -1,25 +1,25 @@
 """One run of a solver on NCA's objective, along MATLAB's path."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mlcompat.core.errors import FitError
 from mlcompat.core.notices import warn
 from mlcompat.core.progress import progress
 from mlcompat.core.structs import Struct
-from mlcompat.engines.nca.objective import NcaObjective, Problem
+from mlcompat.selection.nca.problem import Parameters, Problem
 from mlcompat.solvers import logs
 from mlcompat.solvers.quasi_newton import QuasiNewton, Settings
 from mlcompat.solvers.stochastic import Schedule, StochasticSolver, skip_descent
 from mlcompat.solvers.tuning import Tuning, TuningRows, draw_tuning_rows, tune_rate
 from mlcompat.stats.stream import current_stream
 
-Parameters = Mapping[str, Any]
-
 
 class Fit(NamedTuple):
+    """The feature weights, MATLAB's FitInfo, and a stochastic solver's first learning rate."""
+
     weights: np.ndarray
     info: Struct
     rate: float | None = None
@@ -36,7 +36,7 @@ def is_tuned(parameters: Parameters) -> bool:
 def solve(problem: Problem, parameters: Parameters) -> Fit:
     """Fit all rows of a problem. The stochastic solvers draw from the stream as they go."""
     if parameters["FitMethod"] == "none":
-        return _fit(parameters["InitialFeatureWeights"], [], [], [], 0)
+        return _as_fit(parameters["InitialFeatureWeights"], [], [], [], 0)
     return (_by_batches if is_stochastic(parameters) else _by_lbfgs)(problem, parameters)
 
 
@@ -71,10 +71,8 @@ def _schedule(rows: int, parameters: Parameters) -> Schedule:
     if parameters["Solver"] == "minibatch-lbfgs":
         settings = _lbfgs_settings(parameters, parameters["MiniBatchLBFGSIterations"])
         # MATLAB sizes every update's first step by the initial weights, not the current ones.
-        first_step = QuasiNewton(parameters["InitialFeatureWeights"], settings).state[
-            "initial_step"
-        ]
-        proximal = settings._replace(initial_step=first_step)
+        solver = QuasiNewton(parameters["InitialFeatureWeights"], settings)
+        proximal = settings._replace(initial_step=solver.state["initial_step"])
     return Schedule(
         rows=rows,
         batch_size=min(parameters["MiniBatchSize"], rows),
@@ -90,7 +88,7 @@ def _by_lbfgs(problem: Problem, parameters: Parameters) -> Fit:
     solver = QuasiNewton(parameters["InitialFeatureWeights"], settings)
     values, squared_norms = [], []
     with progress("L-BFGS iterations", shown=not parameters["Verbose"]) as advance:
-        for state in solver.minimize(NcaObjective(problem, parameters)):
+        for state in solver.minimize(problem.objective(parameters)):
             values.append(state["value"])
             squared_norms.append(np.square(solver.point).sum())
             advance()
@@ -103,13 +101,13 @@ def _by_lbfgs(problem: Problem, parameters: Parameters) -> Fit:
             "The line search found no step, so the feature weights are still the initial ones. "
             "Try Standardize=True, or a larger MaxLineSearchIterations."
         )
-    return _fit(solver.point, solver.gradient, values, squared_norms, parameters["Lambda"])
+    return _as_fit(solver.point, solver.gradient, values, squared_norms, parameters["Lambda"])
 
 
 @np.errstate(all="ignore")  # The caller judges a descent that overflowed.
 def _by_batches(problem: Problem, parameters: Parameters) -> Fit:
     rows, start = len(problem.points), parameters["InitialFeatureWeights"]
-    solver = StochasticSolver(NcaObjective(problem, parameters), start, _schedule(rows, parameters))
+    solver = StochasticSolver(problem.objective(parameters), start, _schedule(rows, parameters))
     log = logs.StochasticLog(parameters["Verbose"], parameters["NumPrint"])
     rate = parameters["InitialLearningRate"]
     if is_tuned(parameters):
@@ -117,13 +115,19 @@ def _by_batches(problem: Problem, parameters: Parameters) -> Fit:
     end = solver.minimize(rate, current_stream(), log)
     if not np.isfinite(end.values[0]):
         raise FitError("The objective is not finite at the start; scale the data down.")
-    fit = _fit(end.point, end.gradient, end.values, end.squared_norms, parameters["Lambda"])
+    fit = _as_fit(end.point, end.gradient, end.values, end.squared_norms, parameters["Lambda"])
     return fit._replace(rate=rate)
 
 
-def _fit(point: Any, gradient: Any, values: Any, squared_norms: Any, penalty: float) -> Fit:
+def _as_fit(
+    point: np.ndarray,
+    gradient: ArrayLike,
+    values: ArrayLike,
+    squared_norms: ArrayLike,
+    penalty: float,
+) -> Fit:
     info = Struct(
-        Iteration=np.arange(len(values)),
+        Iteration=np.arange(np.size(values)),
         Objective=np.array(values),
         UnregularizedObjective=np.array(values) - penalty * np.array(squared_norms),
         Gradient=np.array(gradient),

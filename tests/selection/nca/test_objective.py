@@ -6,7 +6,7 @@ import pytest
 
 import mlcompat as ml
 from mlcompat.compiled.jit import kernel_input
-from mlcompat.engines.nca.objective import NcaObjective, Problem
+from mlcompat.selection.nca.problem import Problem
 from tests.helpers import ROOT, central_differences, run_python
 from tests.selection.nca import naive
 
@@ -29,8 +29,8 @@ def make(n, p, loss, cache=1000, offset=0):
     X = source.normal(size=(n, p)) + np.reshape(offset, (-1, 1))
     y, row_weights = source.integers(0, 5, n), source.uniform(0.5, 2, n)
     options = {"Lambda": 0.02, "LengthScale": 1.7, "Epsilon": 1.5, "CacheSize": cache}
-    objective = NcaObjective(
-        Problem(X, y, row_weights, y), options | {"LossFunction": loss, "Solver": "lbfgs"}
+    objective = Problem(X, y, row_weights, y).objective(
+        options | {"LossFunction": loss, "Solver": "lbfgs"}
     )
     point = source.normal(size=p) * 2 / p**0.3
     pair_losses = PAIR_LOSSES[loss](np.subtract.outer(y, y))
@@ -38,7 +38,8 @@ def make(n, p, loss, cache=1000, offset=0):
 
 
 def assert_matches_twin(objective, point, expected):
-    gradient, every_row = np.empty_like(point), kernel_input(range(len(objective._weights)), int)
+    gradient = np.empty_like(point)
+    every_row = kernel_input(range(len(objective._training.points)), int)
     for rows in (None, every_row):  # By pairs, and by rows as for a mini-batch.
         assert objective(point, gradient, rows) == pytest.approx(expected[0], rel=1e-13)
         np.testing.assert_allclose(gradient, expected[1], rtol=1e-11, atol=1e-14)
@@ -123,7 +124,7 @@ def test_weights_too_small_to_matter_still_get_their_gradient():
     source = np.random.default_rng(0)
     X, y = source.normal(size=(50, 90)) * np.geomspace(1, 1e12, 90), source.normal(size=50)
     options = {"Lambda": 0, "LengthScale": 1, "CacheSize": 1, "LossFunction": "mad"}
-    objective = NcaObjective(Problem(X, y, np.ones(50), y), options | {"Solver": "lbfgs"})
+    objective = Problem(X, y, np.ones(50), y).objective(options | {"Solver": "lbfgs"})
     point = source.permutation(np.geomspace(1e-14, 1, 90)) / np.geomspace(1, 1e6, 90)
     expected = naive.objective(point, X, np.abs(y[:, None] - y), np.ones(50), 0, 1)
     gradient = np.empty(90)

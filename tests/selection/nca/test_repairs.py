@@ -138,4 +138,4 @@ def test_a_tuned_fit_that_ends_above_its_start():
 def test_models_stored_in_format_1_keep_a_given_lambda():
     stored = ml.load(frozen.OBJECTS, "nca", "nca_column")
     assert stored.nca.refit().Lambda == 0.01
-    assert "Lambda" not in stored.nca_column.refit().ModelParameters.GivenOptions
+    assert "Lambda" not in stored.nca_column.refit()._template.given
