@@ -21,6 +21,11 @@ from .learners.linear.quantile import (
     RegressionQuantileLinear,
     fitrqlinear,
 )
+from .learners.network.classification import (
+    ClassificationNeuralNetwork,
+    CompactClassificationNeuralNetwork,
+    fitcnet,
+)
 from .learners.network.regression import (
     CompactRegressionNeuralNetwork,
     CompactRegressionQuantileNeuralNetwork,
@@ -87,7 +92,9 @@ from .toolbox.train_eval import (
 
 __version__: str
 __all__ = [
+    "ClassificationNeuralNetwork",
     "ClassificationPartitionedModel",
+    "CompactClassificationNeuralNetwork",
     "CompactRegressionNeuralNetwork",
     "CompactRegressionQuantileLinear",
     "CompactRegressionQuantileNeuralNetwork",
@@ -119,6 +126,7 @@ __all__ = [
     "cvpartition",
     "designSet",
     "dsClassSize",
+    "fitcnet",
     "fitrnet",
     "fitrqlinear",
     "fitrqnet",

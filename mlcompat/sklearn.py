@@ -7,9 +7,10 @@ without touching that stream; None draws from it.
 import contextlib
 import numbers
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mlcompat.core.rules import NONNEGATIVE, choice, integer
 from mlcompat.learners.network.regression import fitrqnet
@@ -22,7 +23,7 @@ from mlcompat.toolbox.searches import inputSelectSequential
 try:
     from sklearn.base import BaseEstimator, RegressorMixin
     from sklearn.feature_selection import SelectorMixin
-    from sklearn.utils import check_random_state
+    from sklearn.utils import Tags, check_random_state
     from sklearn.utils.multiclass import check_classification_targets, type_of_target
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
@@ -32,8 +33,10 @@ except ImportError as error:
 
 __all__ = ["NCASelector", "QuantileNetworkRegressor", "SequentialSelector"]
 
+Seed = int | np.random.RandomState | None
 
-def _seeded(random_state: Any) -> contextlib.AbstractContextManager[object]:
+
+def _seeded(random_state: Seed) -> contextlib.AbstractContextManager[object]:
     if random_state is None:
         return contextlib.nullcontext()
     if not isinstance(random_state, numbers.Integral):
@@ -48,7 +51,7 @@ class _Selector(SelectorMixin, BaseEstimator):
         check_is_fitted(self)
         return np.isin(np.arange(self.n_features_in_), self.selected_)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
@@ -97,7 +100,7 @@ class NCASelector(_Selector):
         standardize: bool = True,
         solver: str | None = None,
         max_iter: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.alpha = alpha
         self.n_features_to_select = n_features_to_select
@@ -108,13 +111,17 @@ class NCASelector(_Selector):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         X, y = validate_data(self, X, y, ensure_min_samples=2)
         task = choice("auto", "classification", "regression").check("task", self.task)
         threshold = NONNEGATIVE.check("threshold", self.threshold)
         if task == "auto":
             is_binary = type_of_target(y, raise_unknown=True) == "binary"
-            task = "regression" if y.dtype.kind == "f" and not is_binary else "classification"
+            task = (
+                "regression"
+                if np.asarray(y).dtype.kind == "f" and not is_binary
+                else "classification"
+            )
         with _seeded(self.random_state):
             self.model_ = (fsrnca if task == "regression" else fscnca)(
                 X,
@@ -160,16 +167,16 @@ class SequentialSelector(_Selector):
 
     def __init__(
         self,
-        classifier: Any = "knnc",
+        classifier: str | BaseEstimator = "knnc",
         *,
         max_features: int | None = None,
-        param: Mapping[str, Any] | None = None,
+        param: Mapping[str, object] | None = None,
     ) -> None:
         self.classifier = classifier
         self.max_features = max_features
         self.param = param
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         X, y = validate_data(self, X, y, ensure_min_samples=2)
         check_classification_targets(y)
         arguments = self.max_features, self.classifier, self.param
@@ -215,7 +222,7 @@ class QuantileNetworkRegressor(RegressorMixin, BaseEstimator):
         alpha: float = 0.0,
         standardize: bool = True,
         max_iter: int = 1000,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.quantiles = quantiles
         self.hidden_layer_sizes = hidden_layer_sizes
@@ -225,7 +232,7 @@ class QuantileNetworkRegressor(RegressorMixin, BaseEstimator):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         X, y = validate_data(self, X, y, y_numeric=True)
         with _seeded(self.random_state):
             model = fitrqnet(
@@ -238,14 +245,14 @@ class QuantileNetworkRegressor(RegressorMixin, BaseEstimator):
                 Standardize=self.standardize,
                 IterationLimit=self.max_iter,
             )
-        self.model_, self.n_iter_ = model.compact(), model.report.Iterations
+        self.model_, self.n_iter_ = model.compact(), model.ConvergenceInfo.Iterations
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         return self.model_.predict(validate_data(self, X, reset=False))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         from sklearn.metrics import r2_score
 
         predictions = self.predict(X)

@@ -41,6 +41,7 @@ CALLS = {
     **dict.fromkeys(
         ("fsrnca", "fscnca", "fitrqnet", "fitrqlinear", "fitrnet", "designSet"), lambda X, y: (X, y)
     ),
+    "fitcnet": lambda X, y: (X, y),
     "ncaLambdaSearch": lambda X, y: (X, y, "Lambda", 0.1, "KFold", 2),
     "predict": lambda X, y: (fitted("fsrnca"), X),
     "loss": lambda X, y: (fitted("fsrnca"), X, y),

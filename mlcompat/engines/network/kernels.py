@@ -5,7 +5,7 @@ vectors run over rows however few units there are. The parameters are one vector
 the outputs-by-inputs weights in column-major order, then the biases.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from mlcompat.compiled.jit import allocating, inlined, kernel, subroutine
 from mlcompat.compiled.simd import (
     NARROW,
     WIDE,
+    Vector,
     absolute,
     aligned_rows,
     exp,
@@ -24,19 +25,39 @@ from mlcompat.compiled.simd import (
     total,
     where_less,
 )
-from mlcompat.engines.network.products import add_weight_gradient, multiply
+from mlcompat.compiled.sizes import round_up
+from mlcompat.engines.network.losses import (
+    CROSS_ENTROPY,
+    Loss,
+    WeightedRows,
+    add_errors,
+    cross_entropy,
+)
+from mlcompat.engines.network.products import Layout, Span, add_weight_gradient, multiply
 from mlcompat.solvers.kernels import RUNNING, TRIAL, TRIAL_GRADIENT, advance
 
 ACTIVATIONS = ("none", "relu", "tanh", "sigmoid")
-_RELU, _TANH, _SIGMOID = 1, 2, 3
+_NONE, _RELU, _TANH, _SIGMOID = range(4)
 # The columns of the table of layers. The last three are offsets: of the layer's weights in the
 # parameters, and of its inputs and outputs in ``units``.
 INPUTS, OUTPUTS, ACTIVATION, HAS_BIAS, WEIGHTS, SOURCE, TARGET = range(7)
 BLOCK = 256
 
 
+class Part(NamedTuple):
+    """The share of an objective that one thread computes."""
+
+    layers: np.ndarray
+    loss: Loss
+    rows: WeightedRows  # The responses and weights are padded with zeros to whole vectors.
+    penalties: np.ndarray  # The ridge factor of each parameter; it may be empty.
+    # Rows by units: the first layer's sums over the inputs that `WideInputs` handles. The kernel
+    # replaces them by their slopes. There are no columns if all inputs are in ``rows``.
+    wide_sums: np.ndarray
+
+
 @inlined
-def _activated(kind: int, sums: Any) -> Any:
+def _activated(kind: int, sums: Vector) -> Vector:
     if kind == _RELU:
         return where_less(sums, 0.0, 0.0, sums)
     if kind == _TANH:
@@ -50,7 +71,7 @@ def _activated(kind: int, sums: Any) -> Any:
 
 
 @inlined
-def _through_activation(kind: int, activated: Any, slopes: Any) -> Any:
+def _through_activation(kind: int, activated: Vector, slopes: Vector) -> Vector:
     if kind == _RELU:
         return where_less(0.0, activated, slopes, 0.0)
     if kind == _TANH:
@@ -64,7 +85,7 @@ def _through_activation(kind: int, activated: Any, slopes: Any) -> Any:
 def _scratch(layers: np.ndarray) -> np.ndarray:
     """Make room for a block: all units, then their slopes. A unit fixed at 1 carries each bias."""
     count = layers[-1, TARGET] + layers[-1, OUTPUTS]
-    units = aligned_rows(2 * count, BLOCK + NARROW)  # The margin staggers rows in the cache.
+    units = aligned_rows(2 * count, BLOCK + NARROW)  # The margin avoids cache conflicts.
     for layer in range(len(layers)):
         bias_unit = splat(layers[layer, HAS_BIAS], WIDE)
         for column in range(0, BLOCK, WIDE):
@@ -75,7 +96,7 @@ def _scratch(layers: np.ndarray) -> np.ndarray:
 @subroutine
 def _load_block(block: np.ndarray, units: np.ndarray) -> int:
     """Make a block of rows the inputs; give its width, padded to whole vectors."""
-    width = -(-len(block) // WIDE) * WIDE
+    width = round_up(len(block), WIDE)
     for feature in range(np.uint64(block.shape[1])):
         store(units, (feature, width - WIDE), splat(0.0, WIDE))
         for row in range(np.uint64(len(block))):
@@ -85,20 +106,23 @@ def _load_block(block: np.ndarray, units: np.ndarray) -> int:
 
 @subroutine
 def _forward(
-    layers: np.ndarray, parameters: np.ndarray, units: np.ndarray, width: int, is_begun: bool
+    layers: np.ndarray, parameters: np.ndarray, units: np.ndarray, width: int, has_wide_sums: bool
 ) -> None:
-    """Fill in the units. If ``is_begun``, the first layer's slopes hold sums to start from."""
+    """Fill in the units. Any wide sums wait where the first layer's slopes will be."""
     for layer in range(len(layers)):
         outputs, target = layers[layer, OUTPUTS], layers[layer, TARGET]
-        source = layers[layer, SOURCE], layers[layer, INPUTS] + 1
-        place = layers[layer, WEIGHTS], np.int64(1), outputs
-        multiply(parameters, place, units, source, (target, outputs), width)
-        for unit in range(target, target + outputs if is_begun and layer == 0 else 0):
-            for column in range(0, width, WIDE):
-                begun = load(units, (len(units) // 2 + unit, column), WIDE)
-                store(units, (unit, column), load(units, (unit, column), WIDE) + begun)
+        source = Span(layers[layer, SOURCE], layers[layer, INPUTS] + 1)
+        weights = Layout(layers[layer, WEIGHTS], np.int64(1), outputs)
+        multiply(parameters, weights, units, source, Span(target, outputs), width)
+        if has_wide_sums and layer == 0:
+            for unit in range(target, target + outputs):
+                for column in range(0, width, WIDE):
+                    wide_sum = load(units, (len(units) // 2 + unit, column), WIDE)
+                    store(units, (unit, column), load(units, (unit, column), WIDE) + wide_sum)
         kind = layers[layer, ACTIVATION]
-        for unit in range(target, target + outputs if kind else 0):
+        if kind == _NONE:
+            continue
+        for unit in range(target, target + outputs):
             for column in range(0, width, WIDE):
                 store(units, (unit, column), _activated(kind, load(units, (unit, column), WIDE)))
 
@@ -107,16 +131,17 @@ def _forward(
 def _backward(
     layers: np.ndarray, parameters: np.ndarray, units: np.ndarray, width: int, gradient: np.ndarray
 ) -> None:
+    """Add to the gradient by back-propagation (Rumelhart, Hinton and Williams, 1986)."""
     half = len(units) // 2
     for layer in range(len(layers) - 1, -1, -1):
         inputs, source = layers[layer, INPUTS], layers[layer, SOURCE]
         offset = layers[layer, WEIGHTS]
-        slopes = half + layers[layer, TARGET], layers[layer, OUTPUTS]
-        add_weight_gradient(units, (source, inputs + 1), slopes, width, gradient, offset)
+        slopes = Span(half + layers[layer, TARGET], layers[layer, OUTPUTS])
+        add_weight_gradient(units, Span(source, inputs + 1), slopes, width, gradient, offset)
         if layer == 0:
             break
-        place = offset, slopes[1], np.int64(1)
-        multiply(parameters, place, units, slopes, (half + source, inputs), width)
+        transposed = Layout(offset, slopes.length, np.int64(1))
+        multiply(parameters, transposed, units, slopes, Span(half + source, inputs), width)
         kind = layers[layer - 1, ACTIVATION]
         for unit in range(source, source + inputs):
             for column in range(0, width, WIDE):
@@ -144,6 +169,7 @@ def forward(
         count = min(BLOCK, len(out) - start)
         width = _load_block(X[first + start : first + start + count, :], units)
         _forward(layers, parameters, units, width, np.bool_(False))
+        # Zero times the squares is NaN just where a row cannot be predicted.
         for column in range(0, width, WIDE):
             squares = splat(0.0, WIDE)
             for feature in range(X.shape[1]):
@@ -157,67 +183,39 @@ def forward(
 
 
 @kernel
-def loss_and_gradient(
-    layers: np.ndarray,
-    quantiles: np.ndarray,
-    X: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    penalties: np.ndarray,
-    carried: np.ndarray,
-    parameters: np.ndarray,
-    gradient: np.ndarray,
-) -> float:
-    """Give the weighted pinball loss, summed over ``quantiles``; without any, the squared loss.
-
-    ``y`` and ``weights`` are padded with zeros to whole vectors. ``penalties`` holds each
-    parameter's ridge factor, or nothing. ``carried`` has no columns, or brings each row's sums in
-    the first layer from further inputs, and takes back their slopes.
-    """
+def loss_and_gradient(part: Part, parameters: np.ndarray, gradient: np.ndarray) -> float:
+    """Give a part's share of the objective, and fill in its gradient."""
+    layers, loss, rows, penalties, wide_sums = part
     units, value = _scratch(layers), 0.0
     for k in range(len(gradient)):
         gradient[k] = 0
     for k in range(len(penalties)):
         gradient[k] = penalties[k] * parameters[k]
         value += 0.5 * gradient[k] * parameters[k]
-    outputs, target = layers[-1, OUTPUTS], layers[-1, TARGET]
-    losses, first_slopes = splat(0.0, WIDE), len(units) // 2 + layers[0, TARGET]
-    for start in range(0, len(X), BLOCK):
-        width = _load_block(X[start : start + BLOCK], units)
-        for unit in range(carried.shape[1]):
+    errors, first_slopes = splat(0.0, WIDE), len(units) // 2 + layers[0, TARGET]
+    for start in range(0, len(rows.X), BLOCK):
+        count = min(BLOCK, len(rows.X) - start)
+        width = _load_block(rows.X[start : start + BLOCK], units)
+        for unit in range(wide_sums.shape[1]):
             for row in range(width):
-                is_padding = start + row >= len(X)
-                units[first_slopes + unit, row] = 0 if is_padding else carried[start + row, unit]
-        _forward(layers, parameters, units, width, carried.shape[1] > 0)
-        for output in range(outputs):
-            for column in range(0, width, WIDE):
-                fitted = load(units, (target + output, column), WIDE)
-                errors = load(y, (start + column,), WIDE) - fitted
-                shares = load(weights, (start + column,), WIDE)
-                if len(quantiles):
-                    level = quantiles[output]
-                    pulls = shares * where_less(errors, 0.0, level - 1, level)
-                    slopes = -1.0 * pulls
-                else:
-                    pulls = shares * errors
-                    slopes = -2.0 * pulls
-                losses = fma(pulls, errors, losses)
-                store(units, (len(units) // 2 + target + output, column), slopes)
+                units[first_slopes + unit, row] = wide_sums[start + row, unit] if row < count else 0
+        _forward(layers, parameters, units, width, wide_sums.shape[1] > 0)
+        if loss.kind == CROSS_ENTROPY:
+            value += cross_entropy(loss.outputs, rows, start, width, units)
+        else:
+            errors = add_errors(loss, rows, start, width, units, errors)
         _backward(layers, parameters, units, width, gradient)
-        for unit in range(carried.shape[1]):
-            for row in range(start, min(start + BLOCK, len(X))):
-                carried[row, unit] = units[first_slopes + unit, row - start]
-    return value + total(losses)
+        for unit in range(wide_sums.shape[1]):
+            for row in range(count):
+                wide_sums[start + row, unit] = units[first_slopes + unit, row]
+    return value + total(errors)
 
 
 @kernel
-def train(problem: tuple[Any, ...], workspace: tuple[Any, ...], iterations: int) -> None:
+def train(whole: Part, workspace: tuple[np.ndarray, ...], iterations: int) -> None:
     """Run the solver for some iterations without returning to Python."""
-    layers, quantiles, X, y, weights, penalties, carried = problem
     states, vectors, memory, products = workspace
     trial, gradient = vectors[TRIAL], vectors[TRIAL_GRADIENT]
     while iterations and states[0].status == RUNNING:
-        value = loss_and_gradient(
-            layers, quantiles, X, y, weights, penalties, carried, trial, gradient
-        )
+        value = loss_and_gradient(whole, trial, gradient)
         iterations -= advance(states, vectors, memory, products, value)

@@ -3,14 +3,30 @@
 BLAS would add in an order that depends on the CPU and the number of threads.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from mlcompat.compiled.jit import inlined, subroutine
-from mlcompat.compiled.simd import NARROW, WIDE, fma, load, splat, store, total
+from mlcompat.compiled.simd import NARROW, WIDE, Vector, fma, load, splat, store, total
 
 TILE = 4
+Vectors = tuple[Vector, ...]
+
+
+class Span(NamedTuple):
+    """Consecutive rows of ``units``."""
+
+    first: int
+    length: int
+
+
+class Layout(NamedTuple):
+    """Where a matrix lies in a flat array."""
+
+    offset: int
+    row_stride: int | np.int64
+    column_stride: int | np.int64
 
 
 @inlined
@@ -22,35 +38,32 @@ def tile(first: int, count: int) -> tuple[int, int, int, int]:
 @subroutine
 def multiply(
     matrix: np.ndarray,
-    place: tuple[int, int, int],
+    layout: Layout,
     units: np.ndarray,
-    source: tuple[int, int],
-    target: tuple[int, int],
+    source: Span,
+    target: Span,
     width: int,
 ) -> None:
-    """Multiply the ``source`` rows of ``units`` by a matrix, into the ``target`` rows.
-
-    ``place`` is the matrix's offset, row stride and column stride; the others are (first, count).
-    """
-    offset, down, across = place
+    """Multiply the ``source`` rows of ``units`` by a matrix, into the ``target`` rows."""
+    offset, down, across = layout
     for column in range(0, width, WIDE):
-        for first in range(0, target[1], TILE):
-            a, b, c, d = tile(first, target[1])
+        for first in range(0, target.length, TILE):
+            a, b, c, d = tile(first, target.length)
             to_a = to_b = to_c = to_d = splat(0.0, WIDE)
-            for k in range(source[1]):
-                x, at = load(units, (source[0] + k, column), WIDE), offset + k * across
+            for k in range(source.length):
+                x, at = load(units, (source.first + k, column), WIDE), offset + k * across
                 to_a = fma(matrix[np.uint64(at + a * down)], x, to_a)
                 to_b = fma(matrix[np.uint64(at + b * down)], x, to_b)
                 to_c = fma(matrix[np.uint64(at + c * down)], x, to_c)
                 to_d = fma(matrix[np.uint64(at + d * down)], x, to_d)
-            store(units, (target[0] + a, column), to_a)
-            store(units, (target[0] + b, column), to_b)
-            store(units, (target[0] + c, column), to_c)
-            store(units, (target[0] + d, column), to_d)
+            store(units, (target.first + a, column), to_a)
+            store(units, (target.first + b, column), to_b)
+            store(units, (target.first + c, column), to_c)
+            store(units, (target.first + d, column), to_d)
 
 
 @inlined
-def _add_products(sums: tuple[Any, ...], slopes: tuple[Any, ...], x: Any) -> tuple[Any, ...]:
+def _add_products(sums: Vectors, slopes: Vectors, x: Vector) -> Vectors:
     return (
         fma(slopes[0], x, sums[0]),
         fma(slopes[1], x, sums[1]),
@@ -60,7 +73,7 @@ def _add_products(sums: tuple[Any, ...], slopes: tuple[Any, ...], x: Any) -> tup
 
 
 @inlined
-def _add_totals(gradient: np.ndarray, at: int, count: int, sums: tuple[Any, ...]) -> None:
+def _add_totals(gradient: np.ndarray, at: int, count: int, sums: Vectors) -> None:
     gradient[np.uint64(at)] += total(sums[0])
     if count > 1:
         gradient[np.uint64(at + 1)] += total(sums[1])
@@ -73,8 +86,8 @@ def _add_totals(gradient: np.ndarray, at: int, count: int, sums: tuple[Any, ...]
 @subroutine
 def add_weight_gradient(
     units: np.ndarray,
-    source: tuple[int, int],
-    slopes: tuple[int, int],
+    source: Span,
+    slopes: Span,
     width: int,
     gradient: np.ndarray,
     offset: int,

@@ -12,14 +12,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mlcompat.core.repairs import report_repair
+from mlcompat.engines.network.losses import WeightedRows
+from mlcompat.engines.network.network import Layer
 from mlcompat.stats.moments import mean_and_deviation
 
-Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # Predictors, responses and weights.
-Layers = Iterable[tuple[np.ndarray, np.ndarray]]  # Outputs-by-inputs weights, and biases.
 Losses = float | np.ndarray
 
 _NARROWEST_RANGE, _WIDEST_RANGE = 0.5, 60
 _FARTHEST_OFFSET = 0.5  # From zero, in ranges.
+_EXTREME = 1000
 
 
 def is_well_scaled(values: np.ndarray) -> bool:
@@ -30,7 +31,15 @@ def is_well_scaled(values: np.ndarray) -> bool:
     return bool(np.all(is_near_zero & (ranges >= _NARROWEST_RANGE) & (ranges <= _WIDEST_RANGE)))
 
 
-class Scaling(NamedTuple):
+def is_extremely_scaled(values: np.ndarray) -> bool:
+    """Tell if some column is about three orders of magnitude away from unit size."""
+    ranges = np.ptp(values, axis=0)
+    return bool(
+        np.any((np.abs(values).max(axis=0) > _EXTREME) | ((ranges > 0) & (ranges < 1 / _EXTREME)))
+    )
+
+
+class Rescaling(NamedTuple):
     """The centres and units that standardize a problem. The defaults leave the response as is."""
 
     centres: np.ndarray
@@ -46,16 +55,18 @@ class Scaling(NamedTuple):
         return cls(centres, np.where(units > 0, units, np.inf))
 
     @classmethod
-    def of(cls, rows: Rows, centred: bool = True) -> Self:
+    def of(cls, rows: WeightedRows, centred: bool = True) -> Self:
         X, y, weights = rows
         centre, unit = (each.item() for each in _centres_and_units(y[:, None], weights, centred))
         return cls.of_predictors(X, weights, centred)._replace(y_centre=centre, y_unit=unit or 1.0)
 
-    def scaled(self, rows: Rows) -> Rows:
+    def scaled(self, rows: WeightedRows) -> WeightedRows:
         X, y, weights = rows
-        return (X - self.centres) / self.units, (y - self.y_centre) / self.y_unit, weights
+        if (self.y_centre, self.y_unit) != (0, 1):  # The codes of classes must stay integers.
+            y = (y - self.y_centre) / self.y_unit
+        return WeightedRows((X - self.centres) / self.units, y, weights)
 
-    def unscale(self, layers: Layers) -> None:
+    def unscale(self, layers: Iterable[Layer]) -> None:
         """Change a model of the scaled data, in place, into the same model of the user's data."""
         layers = list(layers)
         weights, biases = layers[0]
@@ -65,7 +76,7 @@ class Scaling(NamedTuple):
         weights *= self.y_unit
         biases[:] = biases * self.y_unit + self.y_centre
 
-    def scale_gradient(self, layers: Layers) -> None:
+    def scale_gradient(self, layers: Iterable[Layer]) -> None:
         """Apply, in place, the chain rule through `unscale`."""
         layers = list(layers)
         for slopes in layers[-1]:
@@ -81,7 +92,9 @@ def _centres_and_units(
     return (mean, deviation) if centred else (np.zeros_like(mean), np.hypot(mean, deviation))
 
 
-def held_out_loss(rows: Rows, learning_curve: Callable[[Rows, Rows], Sequence[float]]) -> float:
+def held_out_loss(
+    rows: WeightedRows, learning_curve: Callable[[WeightedRows, WeightedRows], Sequence[float]]
+) -> float:
     """Estimate the loss within reach, by training on alternate rows and testing on the others.
 
     ``learning_curve(train, test)`` gives the test loss at fixed stages of a short fit. Unlike a
@@ -90,9 +103,9 @@ def held_out_loss(rows: Rows, learning_curve: Callable[[Rows, Rows], Sequence[fl
     X, y, weights = rows
     if len(y) < 2:
         return math.inf
-    odd, even = ((X[first::2], y[first::2], weights[first::2]) for first in (0, 1))
+    odd, even = (WeightedRows(X[first::2], y[first::2], weights[first::2]) for first in (0, 1))
     curves = learning_curve(odd, even), learning_curve(even, odd)
-    return float(np.average(curves, axis=0, weights=[even[2].sum(), odd[2].sum()]).min())
+    return float(np.average(curves, axis=0, weights=[even.weights.sum(), odd.weights.sum()]).min())
 
 
 def chance_gain(weights: np.ndarray, quantile: float = 0.5) -> float:

@@ -4,14 +4,12 @@ Vectors run over inputs here, so X is read as it is stored. The tiles fit sixtee
 lanes, which every supported CPU has room for.
 """
 
-from typing import Any
-
 import numpy as np
 
 from mlcompat.compiled.jit import inlined, kernel, kernel_input, subroutine
-from mlcompat.compiled.simd import NARROW, aligned_rows, fma, load, splat, store, total
+from mlcompat.compiled.simd import NARROW, Vector, aligned_rows, fma, load, splat, store, total
 from mlcompat.core.pool import cut, run_blocks, sum_blocks
-from mlcompat.engines.network.products import TILE, tile
+from mlcompat.engines.network.products import TILE, Vectors, tile
 
 _LANES = 4
 _UNITS_PER_TILE = 3
@@ -54,12 +52,12 @@ class WideInputs:
 
 
 @inlined
-def _add_products(sums: tuple[Any, ...], weights: tuple[Any, ...], x: Any) -> tuple[Any, ...]:
+def _add_products(sums: Vectors, weights: Vectors, x: Vector) -> Vectors:
     return fma(weights[0], x, sums[0]), fma(weights[1], x, sums[1]), fma(weights[2], x, sums[2])
 
 
 @inlined
-def _add_totals(sums: np.ndarray, row: int, unit: int, lanes: tuple[Any, ...]) -> None:
+def _add_totals(sums: np.ndarray, row: int, unit: int, lanes: Vectors) -> None:
     if row < len(sums):
         totals = total(lanes[0]), total(lanes[1]), total(lanes[2])
         for offset in range(min(_UNITS_PER_TILE, sums.shape[1] - unit)):
@@ -123,7 +121,7 @@ def _fill_gradient(
     with zeros to whole tiles.
     """
     (inputs, units), penalty = gradient.shape, 0.0
-    piece = aligned_rows(units, _GRADIENT_PIECE + NARROW)  # The margin staggers rows in the cache.
+    piece = aligned_rows(units, _GRADIENT_PIECE + NARROW)  # The margin avoids cache conflicts.
     for start in range(0, inputs, _GRADIENT_PIECE):
         width = min(_GRADIENT_PIECE, inputs - start)
         piece[:] = 0
@@ -131,7 +129,7 @@ def _fill_gradient(
         for column in range(np.uint64(width)):
             at = np.uint64(start) + column
             for unit in range(np.uint64(units)):
-                pull = penalties[at, unit] * weights[at, unit]
-                gradient[at, unit] = pull + piece[unit, column]
-                penalty += 0.5 * pull * weights[at, unit]
+                ridge_slope = penalties[at, unit] * weights[at, unit]
+                gradient[at, unit] = ridge_slope + piece[unit, column]
+                penalty += 0.5 * ridge_slope * weights[at, unit]
     return penalty

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mlcompat.core.progress import progress
 from mlcompat.engines.network import rescaling
-from mlcompat.engines.network.network import Network, NetworkObjective
-from mlcompat.engines.network.rescaling import Rows, Scaling
+from mlcompat.engines.network.losses import Loss, WeightedRows
+from mlcompat.engines.network.network import Layer, Network
+from mlcompat.engines.network.objective import NetworkObjective
+from mlcompat.engines.network.rescaling import Rescaling
 from mlcompat.solvers import kernels, logs
 from mlcompat.solvers.quasi_newton import QuasiNewton, Settings
 from mlcompat.stats.quantiles import weighted_quantiles
@@ -28,15 +30,17 @@ _NEGLIGIBLE = 0.001  # Of a constant's loss.
 _HEAVIEST_PENALTY = 10  # The response's range over a predictor's squared range.
 _CLEAR_GAIN = math.log(4)  # Counts as signal even where predictors are as many as rows.
 
+Penalty = float | np.ndarray  # One for all predictors, or one each.
+
 
 class LinearFit(NamedTuple):
     coefficients: np.ndarray  # A column per quantile: Beta, then the bias.
-    penalty: float
+    penalty: Penalty
     states: np.ndarray  # The solver's last, per quantile.
 
 
 class LinearProblem(NamedTuple):
-    rows: Rows
+    rows: WeightedRows
     quantiles: np.ndarray
     has_bias: bool
     settings: Settings
@@ -49,8 +53,8 @@ class LinearProblem(NamedTuple):
             coefficients[-1] = weighted_quantiles(y, weights, self.quantiles)
         return coefficients
 
-    def solve(self, starts: np.ndarray, penalty: Any, verbose: bool = False) -> LinearFit:
-        """Fit each quantile on its own, with one penalty or one per predictor."""
+    def solve(self, starts: np.ndarray, penalty: Penalty, verbose: bool = False) -> LinearFit:
+        """Fit each quantile on its own."""
         solvers = [QuasiNewton(start, self.settings) for start in starts.T]
         for level, solver in zip(self.quantiles, solvers, strict=True):
             if verbose:
@@ -65,7 +69,7 @@ class LinearProblem(NamedTuple):
         points = np.column_stack([solver.point for solver in solvers])
         return LinearFit(points, penalty, np.array([solver.state for solver in solvers]))
 
-    def values(self, coefficients: np.ndarray, penalty: float) -> np.ndarray:
+    def values(self, coefficients: np.ndarray, penalty: Penalty) -> np.ndarray:
         return np.array(
             [
                 self._objective(level, penalty)(point.copy(), np.empty(len(point)))
@@ -73,10 +77,12 @@ class LinearProblem(NamedTuple):
             ]
         )
 
-    def _objective(self, level: float, penalty: Any) -> NetworkObjective:
-        width = self.rows[0].shape[1]
+    def _objective(self, level: float, penalty: Penalty) -> NetworkObjective:
+        width = self.rows.X.shape[1]
         network = Network([width, 1], [], bias=self.has_bias)
-        return NetworkObjective(network, [level], self.rows, np.append(np.full(width, penalty), 0))
+        return NetworkObjective(
+            network, Loss.pinball([level]), self.rows, np.append(np.full(width, penalty), 0)
+        )
 
 
 def repaired(problem: LinearProblem, fit: LinearFit, given: Collection[str]) -> LinearFit:
@@ -87,7 +93,7 @@ def repaired(problem: LinearProblem, fit: LinearFit, given: Collection[str]) -> 
     is_overpenalized = "Lambda" not in given and _is_penalty_heavy(X, y)
     if not (is_overpenalized or _may_have_stalled(problem, fit)):
         return fit
-    scaling, penalty = Scaling.of(problem.rows, centred=problem.has_bias), fit.penalty
+    scaling, penalty = Rescaling.of(problem.rows, centred=problem.has_bias), float(fit.penalty)
     if is_overpenalized:  # No coefficient is to be held back more than on standardized data.
         penalty *= min(scaling.units.min() ** 2 / scaling.y_unit, 1)
     if "BetaTolerance" not in given:
@@ -126,16 +132,17 @@ def _is_penalty_heavy(X: np.ndarray, y: np.ndarray) -> bool:
     return bool(np.any(np.ptp(y) > _HEAVIEST_PENALTY * ranges[ranges > 0] ** 2))
 
 
-def _solve_scaled(problem: LinearProblem, scaling: Scaling, penalty: float) -> LinearFit:
+def _solve_scaled(problem: LinearProblem, scaling: Rescaling, penalty: float) -> LinearFit:
     """Minimize the usual objective in better coordinates; the penalty counts in their units."""
-    stiffness = math.sqrt(penalty * scaling.y_unit)
-    scaling = scaling._replace(units=np.hypot(scaling.units, stiffness))
+    root_penalty = math.sqrt(penalty * scaling.y_unit)
+    scaling = scaling._replace(units=np.hypot(scaling.units, root_penalty))
     scaled = problem._replace(rows=scaling.scaled(problem.rows))
     # A start at the mean, unlike one at a quantile, is not on a kink where many responses tie.
     fit = scaled.solve(
-        np.zeros((len(scaling.units) + 1, len(problem.quantiles))), (stiffness / scaling.units) ** 2
+        np.zeros((len(scaling.units) + 1, len(problem.quantiles))),
+        (root_penalty / scaling.units) ** 2,
     )
-    scaling.unscale([(fit.coefficients[:-1].T, fit.coefficients[-1])])
+    scaling.unscale([Layer(fit.coefficients[:-1].T, fit.coefficients[-1])])
     fit.states["value"] *= scaling.y_unit
     return fit._replace(penalty=penalty)
 
@@ -153,7 +160,8 @@ def _is_worth_replacing(problem: LinearProblem, fit: LinearFit, better: LinearFi
     # The gain on noise is chi-squared, so this bound is five deviations above its mean.
     luck = np.minimum(chance * (width + 5 * math.sqrt(2 * width)), _CLEAR_GAIN)
     has_signal = rescaling.falls_short(constant, least, luck, negligible)
-    # A lighter penalty always fits some more noise.
-    overfit = np.minimum(2 * chance * width, _CLEAR_GAIN) * (better.penalty < fit.penalty)
+    margin = np.full(len(chance), _MARGIN)
+    if better.penalty < fit.penalty:  # A lighter penalty always fits some more noise.
+        margin = np.clip(2 * chance * width, _MARGIN, _CLEAR_GAIN)
     reachable = least if has_signal else constant
-    return rescaling.falls_short(losses, reachable, np.maximum(_MARGIN, overfit), negligible)
+    return rescaling.falls_short(losses, reachable, margin, negligible)
