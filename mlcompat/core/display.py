@@ -1,12 +1,16 @@
 """MATLAB's layout for the properties of an object or the fields of a struct."""
 
+import itertools
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mlcompat.core.console import printable
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _WIDEST_VALUE = 80
 _CLASS_NAMES = {"float64": "double", "float32": "single", "bool": "logical", "int64": "double"}
@@ -32,13 +36,13 @@ def summarize(value: Any) -> str:
     if isinstance(value, Mapping):
         return "[1×1 struct]"
     if isinstance(value, list | tuple):
-        return _row(value, "{}", "  ") or f"{{1×{len(value)} cell}}"
+        return _row(map(summarize, value), "{}", "  ") or f"{{1×{len(value)} cell}}"
     if isinstance(value, np.ndarray):
         return _array(value)
     if hasattr(value, "columns"):
         return f"[{_size(value.shape)} table]"
     if hasattr(value, "categories"):
-        return f"[{len(value)}×1 categorical]"
+        return _categorical(value)
     if callable(value) and not hasattr(value, "__array__"):
         return f"@{getattr(value, '__name__', type(value).__name__)}"
     return f"[1×1 {type(value).__name__}]"
@@ -56,10 +60,16 @@ def _size(shape: tuple[int, ...]) -> str:
     return "×".join(map(str, shape))
 
 
-def _row(items: Any, brackets: str, separator: str) -> str | None:
+def _row(items: Iterable[str], brackets: str, separator: str) -> str | None:
     """Spell out a short row; give None for one that would not fit on the line."""
-    text = separator.join(summarize(item) for item in items[:_WIDEST_VALUE])
+    text = separator.join(itertools.islice(items, _WIDEST_VALUE))
     return brackets[0] + text + brackets[1] if len(text) <= _WIDEST_VALUE else None
+
+
+def _categorical(values: "pd.Categorical") -> str:
+    codes = values.codes[:_WIDEST_VALUE]
+    names = (str(values.categories[code]) if code >= 0 else "<undefined>" for code in codes)
+    return _row(names, "[]", "    ") or f"[{len(values)}×1 categorical]"
 
 
 def _array(values: np.ndarray) -> str:
@@ -74,6 +84,6 @@ def _array(values: np.ndarray) -> str:
         return summarize(list(values[0])) if is_row else f"{{{_size(values.shape)} cell}}"
     if values.size == 1:
         return summarize(values.item())
-    spelled = _row(values[0], "[]", " ") if is_row else None
+    spelled = _row(map(summarize, values[0]), "[]", " ") if is_row else None
     name = values.dtype.name
     return spelled or f"[{_size(values.shape)} {_CLASS_NAMES.get(name, name)}]"

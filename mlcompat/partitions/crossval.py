@@ -33,13 +33,20 @@ class FunctionOptions(SplitOptions, total=False):
         Callable[..., Any] | None,
         Option(None, FUNCTION, "For 'mse' and 'mcr': f(Xtrain, ytrain, Xtest) gives predictions."),
     ]
-    Partition: Annotated[cvpartition | None, Option(None, PARTITION, "Folds of your own.")]
+    Partition: Annotated[cvpartition | None, Option(None, PARTITION, "Use these folds.")]
     Stratify: Annotated[
         ArrayLike | None,
-        Option(None, instance(Collection, "a label per row"), "Classes to share out evenly."),
+        Option(
+            None,
+            instance(Collection, "a label per row"),
+            "Share these classes evenly among the folds.",
+        ),
     ]
     MCReps: Annotated[int, Option(1, COUNT, "Repeat on this many random partitions.")]
-    Options: Annotated[Mapping[str, Any] | None, Option(None, STATSET, "From statset.")]
+    Options: Annotated[
+        Mapping[str, Any] | None,
+        Option(None, STATSET, "Take UseParallel from this statset struct."),
+    ]
 
 
 def read_variables(variables: Sequence[Any]) -> list[Any]:
@@ -59,10 +66,8 @@ def read_variables(variables: Sequence[Any]) -> list[Any]:
 
 
 @matlab_call()
-def crossval_function(
-    fun: str | Callable[..., Any], *data: Any, **options: Unpack[FunctionOptions]
-) -> Any:
-    """Cross-validate any Python callable; in 10 folds unless an option says otherwise.
+def crossval(fun: str | Callable[..., Any], *data: Any, **options: Unpack[FunctionOptions]) -> Any:
+    """Cross-validate any Python callable, in 10 folds unless an option says otherwise.
 
     Given a model in place of ``fun``, ``crossval`` calls the model's own method.
 
@@ -89,7 +94,8 @@ def crossval_function(
     predict, rows = options["Predfun"], len(variables[0])
     if callable(fun) == (predict is not None) or (predict and len(variables) < 2):
         raise OptionError(
-            "Predfun goes with 'mse' or 'mcr', predictors and a response; and only so."
+            "'mse' and 'mcr' need Predfun, predictors and a response. "
+            "A function in their place takes no Predfun."
         )
     at_most_one(options, ("Stratify", "Partition"))
     strata: Any = options["Stratify"]

@@ -50,6 +50,14 @@ CALLS = {
     "compact": lambda X, y: (fitted("fitrqnet"),),
     "resubLoss": lambda X, y: (ml.fitrnet(X, y),),
     "resubPredict": lambda X, y: (ml.fitrnet(X, y),),
+    **dict.fromkeys(("margin", "edge"), lambda X, y: (fitted("fitcdiscr"), X, y)),
+    **dict.fromkeys(("mahal", "logp"), lambda X, y: (fitted("fitcdiscr"), X)),
+    **dict.fromkeys(("resubMargin", "resubEdge"), lambda X, y: (ml.fitcknn(X, y),)),
+    **dict.fromkeys(("kfoldMargin", "kfoldEdge"), lambda X, y: (ml.fitcknn(X, y, KFold=2),)),
+    **dict.fromkeys(("auc", "modelOperatingPoint", "plot"), lambda X, y: (ml.rocmetrics(y, Y, 2),)),
+    "addMetrics": lambda X, y: (ml.rocmetrics(y, Y, 2), "Accuracy"),
+    "average": lambda X, y: (ml.rocmetrics(y, np.c_[-Y, Y], [1, 2]), "macro"),
+    "sortClasses": lambda X, y: (ml.confusionchart(y, Y), "auto"),
     "kfoldLoss": lambda X, y: (ml.fitrqnet(X, y, KFold=2),),
     "kfoldPredict": lambda X, y: (ml.fitrnet(X, y, KFold=2),),
     "kfoldfun": lambda X, y: (ml.fitrqnet(X, y, KFold=2), lambda *fold: len(fold)),
@@ -158,7 +166,9 @@ def argument_names(name):
     function, arguments = dict(every_call(X, Y))[name]()
     parameters = inspect.signature(function).parameters.values()
     names = [each.name for each in parameters if each.kind < each.KEYWORD_ONLY]
-    if names[1:] == ["arguments"]:  # It passes them on to a method.
+    if (
+        function.__module__.startswith("mlcompat.methods") and names[-1] == "arguments"
+    ):  # It passes them on to a method.
         names[1:] = inspect.signature(getattr(arguments[0], name)).parameters
     words = []
     for position in range(len(arguments)):
