@@ -117,11 +117,8 @@ class NCASelector(_Selector):
         threshold = NONNEGATIVE.check("threshold", self.threshold)
         if task == "auto":
             is_binary = type_of_target(y, raise_unknown=True) == "binary"
-            task = (
-                "regression"
-                if np.asarray(y).dtype.kind == "f" and not is_binary
-                else "classification"
-            )
+            is_float = np.asarray(y).dtype.kind == "f"
+            task = "regression" if is_float and not is_binary else "classification"
         with _seeded(self.random_state):
             self.model_ = (fsrnca if task == "regression" else fscnca)(
                 X,

@@ -1,21 +1,33 @@
-"""Network training per iteration, beside JAX with optax's L-BFGS, all jitted."""
+"""Network training per iteration, beside JAX with optax's L-BFGS, all jitted, and scikit-learn."""
 
+import functools
 import itertools
+import warnings
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from sklearn.neural_network import MLPClassifier
 
 import mlcompat as ml
-from mlcompat.engines.network.network import Network, NetworkObjective
-from tests.benchmarks.timing import Row, best_time, regression_data
+from tests.benchmarks.timing import Row, best_time, class_data, regression_data
 
 jax.config.update("jax_enable_x64", True)
 QUANTILES = np.array([0.05, 0.5, 0.95])
+FIT_QUANTILES = functools.partial(ml.fitrqnet, Quantiles=QUANTILES)
 
 
-def jax_iteration(X, y, hidden, activation, iterations):
+def pinball(outputs, y):
+    errors = y[:, None] - outputs
+    return jnp.mean(errors * (QUANTILES - (errors < 0)))
+
+
+def cross_entropy(outputs, y):
+    return optax.softmax_cross_entropy_with_integer_labels(outputs, y - 1).mean() / 3
+
+
+def jax_iteration(X, y, hidden, activation, iterations, measure=pinball):
     sizes, source = [X.shape[1], *hidden, 3], np.random.default_rng(0)
     start = [
         (source.uniform(-1, 1, shape) * np.sqrt(6 / sum(shape)), np.zeros(shape[1]))
@@ -28,8 +40,7 @@ def jax_iteration(X, y, hidden, activation, iterations):
             units = X
             for weights, biases in layers[:-1]:
                 units = getattr(jax.nn, activation)(units @ weights + biases)
-            errors = y[:, None] - units @ layers[-1][0] - layers[-1][1]
-            return jnp.mean(errors * (QUANTILES - (errors < 0)))
+            return measure(units @ layers[-1][0] + layers[-1][1], y)
 
         def step(_, carried):
             layers, state = carried
@@ -45,11 +56,19 @@ def jax_iteration(X, y, hidden, activation, iterations):
     return best_time(lambda: jax.block_until_ready(train(start, X, y))) / iterations
 
 
-def our_iteration(X, y, hidden, activation, iterations):
+def sklearn_iteration(X, y, hidden, activation, iterations):
+    model = MLPClassifier(
+        hidden, activation, solver="lbfgs", alpha=0, tol=0, max_iter=iterations, random_state=0
+    )
+    with warnings.catch_warnings(action="ignore"):  # It warns of the iteration limit.
+        return best_time(lambda: model.fit(X, y)) / model.n_iter_
+
+
+def our_iteration(X, y, hidden, activation, iterations, learner=FIT_QUANTILES):
     def fit():
         ml.rng(0)
         options = {"LayerSizes": hidden, "Activations": activation, "IterationLimit": iterations}
-        return ml.fitrqnet(X, y, Quantiles=QUANTILES, **options)
+        return learner(X, y, **options)
 
     return best_time(fit) / fit().ConvergenceInfo.Iterations
 
@@ -59,13 +78,17 @@ def wide_rows():
     (X, y), units = regression_data(200, 50000), 10
     weights, slopes = np.ones((X.shape[1], units)), np.ones((len(X), units))
     peer = "NumPy's two products", best_time(lambda: (X @ weights, slopes.T @ X))
-    network = Network([X.shape[1], units, len(QUANTILES)], ["relu"])
-    point, gradient = ml.randn(network.size, 1)[:, 0] / 200, np.empty(network.size)
-    objective = NetworkObjective(network, QUANTILES, (X, y, np.ones(len(y))), np.zeros(len(point)))
-    ours = best_time(lambda: objective(point, gradient))
-    yield Row("`fitrqnet` loss and gradient, 200×50000, [10] relu", ours, *peer)
     ours = our_iteration(X, y, [units], "relu", 50)
     yield Row("`fitrqnet` iteration, 200×50000, [10] relu", ours, *peer)
+
+
+def classifier_rows():
+    for shape, hidden, iterations in ((150, 4), [10], 100), ((20000, 20), [50, 50], 20):
+        problem = *class_data(*shape), hidden, "relu", iterations
+        title = "`fitcnet` iteration, {}×{}, {} relu".format(*shape, hidden)
+        ours = our_iteration(*problem, ml.fitcnet)
+        yield Row(title, ours, "JAX", jax_iteration(*problem, cross_entropy), 2)
+        yield Row(title, ours, "scikit-learn", sklearn_iteration(*problem), 2)
 
 
 def rows():
@@ -82,3 +105,4 @@ def rows():
             times = our_iteration(*problem), "JAX", jax_iteration(*problem)
             yield Row(title, *times, target if activation == "relu" else 1)
     yield from wide_rows()
+    yield from classifier_rows()

@@ -50,6 +50,13 @@ PATIENTS_LOG = """
 70.731524 327.637362 0.041366 66.421750
 66.650091 124.369963 0.125232 65.914063
 66.404753 36.699328 0.016768 65.357335"""
+SMOKERS_LOG = """
+1 2.602935 26.866935 0.262009 2.793048 0
+2 1.470816 42.594723 0.058323 1.247046 0
+3 1.299292 25.854432 0.034910 1.507857 1
+10 0.391994 8.377717 0.560480 0.425466 0
+19 0.327273 0.010018 0.003313 0.328773 0
+25 0.325181 0.758050 0.135868 0.332035 6"""
 QUARTILES = [0.25, 0.5, 0.75]
 
 # No repair may fire in an example of MATLAB's.
@@ -149,3 +156,40 @@ def test_scaling_skips_incomplete_rows():
     mu = [3.0608108108108096, 3.7655405405405395, 1.203378378378378]
     sigma = [0.43214937187299296, 1.7636045663278643, 0.76339873235638711]
     np.testing.assert_allclose([model.Mu, model.Sigma], [mu, sigma], rtol=1e-14)
+
+
+@pytest.fixture
+def smokers(table):
+    """The training rows and the test rows."""
+    names = ["Diastolic", "Systolic", "Gender", "Height", "Weight", "Age", "Smoker"]
+    patients = table("patients")[names].astype({"Smoker": bool})
+    partition = ml.cvpartition(patients.Smoker, Holdout=0.3)
+    return patients[partition.training()], patients[partition.test()]
+
+
+def test_early_stopping_of_a_classifier(smokers):
+    train, test = smokers
+    model = ml.fitcnet(train, "Smoker", ValidationData=test, StoreHistory=True)
+    expected = np.loadtxt(SMOKERS_LOG.splitlines())
+    history = model.TrainingHistory.drop(columns="Time").to_numpy()
+    assert len(history) == 25
+    assert printed(history[expected[:, 0].astype(int) - 1], 6) == printed(expected, 6)
+    assert printed(model.loss(test, LossFun="crossentropy"), 6) == "0.328773"
+
+
+def test_loss_and_edge_of_a_classifier(smokers):
+    train, test = smokers
+    model = ml.fitcnet(train, "Smoker", Standardize=True)
+    assert printed([model.loss(test, "Smoker"), model.edge(test, "Smoker")]) == "0.0671 0.8657"
+    assert model.ConvergenceInfo.Iterations == 22
+
+
+def test_a_classifier_scales_complete_rows_that_keep_the_prior():
+    """Measured on MATLAB R2024a by the GNU Octave statistics project."""
+    DS = ml.prData("iris")
+    iris = DS.input.T / 10
+    iris[2, 1] = iris[16, 3] = iris[139, 0] = np.nan
+    model = ml.fitcnet(iris, DS.output, Standardize=True)
+    mu = [5.8405997732426291, 3.0547817460317455, 3.7612840136054406, 1.1980799319727886]
+    sigma = [0.82803317153591371, 0.43533400398915184, 1.7640762592568813, 0.76297286301694878]
+    np.testing.assert_allclose([model.Mu, model.Sigma], [mu, sigma], rtol=1e-13)

@@ -1,12 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import QuantileRegressor
 from sklearn.metrics import mean_pinball_loss
 
 import mlcompat as ml
-from mlcompat.learners.network.shared import NetworkLearner
-from tests.learners.regression.helpers import warnings_of
+from tests.learners.network.helpers import warnings_of
 
 SOURCE = np.random.default_rng(4)
 X = SOURCE.normal(size=(103, 3))
@@ -19,24 +17,6 @@ QUANTILE_FITS = [ml.fitrqnet, ml.fitrqlinear]
 def pinball(y, predictions, weights):
     pairs = zip(LEVELS, predictions.T, strict=True)
     return [mean_pinball_loss(y, column, alpha=q, sample_weight=weights) for q, column in pairs]
-
-
-@pytest.mark.parametrize("solver", ["bfgs", "lbfgs"])
-@pytest.mark.parametrize("has_bias", [True, False])
-def test_the_linear_model_left_running_reaches_the_exact_solution(solver, has_bias):
-    options = {"Solver": solver, "FitBias": has_bias, "Lambda": 0, "BetaTolerance": 1e-12}
-    model = ml.fitrqlinear(X, y + 1, Quantiles=0.3, Weights=W, **options)
-    exact = QuantileRegressor(quantile=0.3, alpha=0, fit_intercept=has_bias).fit(X, y + 1, W)
-    assert [*model.Beta, *model.Bias] == pytest.approx([*exact.coef_, exact.intercept_], abs=2e-3)
-
-
-def test_the_linear_model_starts_where_told():
-    first = ml.fitrqlinear(X, y, Quantiles=LEVELS, BetaTolerance=1e-3)
-    again = ml.fitrqlinear(
-        X, y, Quantiles=LEVELS, Beta=first.Beta, Bias=first.Bias, IterationLimit=1
-    )
-    assert (again.FitInfo.Objective <= first.FitInfo.Objective).all()
-    assert (first.Lambda, first.Solver) == (1 / 103, "bfgs")
 
 
 @pytest.mark.parametrize("fit", [*QUANTILE_FITS, ml.fitrnet])
@@ -57,7 +37,7 @@ def test_initial_weights():
         X, y, LayerWeightsInitializer="he", LayerBiasesInitializer="ones", IterationLimit=1
     )
     ml.rng(0)
-    start = NetworkLearner._draw(model.data, model.ModelParameters)
+    start = model._template._draw_start(model._engine.network)
     ml.rng(0)
     assert np.array_equal(start[:30], np.sqrt(2 / 3) * ml.randn(10, 3).ravel("F"))
     assert start[30:40].tolist() == [1] * 10
@@ -230,3 +210,47 @@ def test_an_identifier_column_gets_one_warning_for_all_folds(method):
 )
 def test_the_convergence_criterion(options, criterion):
     assert ml.fitrnet(X, y, **options).ConvergenceInfo.ConvergenceCriterion == criterion
+
+
+@pytest.mark.parametrize("fit", [ml.fitrnet, ml.fitcnet])
+@pytest.mark.parametrize(
+    ("validation", "cause"),
+    [
+        ((X,), "must be a table"),
+        ((X[:, :2], y > 0), "3 predictors"),
+        ((X, y[1:] > 0), "103"),
+        ((X, y > 0, -W), "Weights"),
+        ((X + np.inf, y > 0), "inf"),
+        ((X + np.nan, y > 0), "no row"),
+        ((X, ["word"] * 103), "Y"),
+        (pd.DataFrame(X), "Y"),
+    ],
+)
+def test_bad_validation_data_is_named(fit, validation, cause):
+    with pytest.raises(ValueError, match=f"ValidationData.*{cause}"):
+        fit(X, y > 0, ValidationData=validation)
+
+
+def test_validation_data_is_copied_at_the_call():
+    validation = X[50:].copy(), y[50:].copy()
+    model = ml.fitrnet(X[:50], y[:50], ValidationData=validation)
+    validation[0][:] = validation[1][:] = 0
+    assert np.array_equal(model.ModelParameters.ValidationData[0], X[50:])
+    assert np.array_equal(model.ModelParameters.ValidationData[1], y[50:])
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"LayerWeights": [np.ones((10, 3)), np.ones((1, 9))]},
+        {"LayerWeights": [np.ones((10, 4)), np.ones((1, 10))]},
+        {"LayerWeights": [np.ones((10, 3)), np.ones((2, 10))]},
+        {"LayerBiases": [np.ones(10)]},
+        {"LayerBiases": [np.ones(1), np.ones(1)]},
+        {"Activations": "swish"},
+        {"Activations": ["relu", "relu"]},
+    ],
+)
+def test_a_damaged_model_is_refused(damage):
+    with pytest.raises(ml.DataError, match="damaged"):
+        ml.fitrnet(X, y, IterationLimit=1)._replace(**damage).predict(X)
