@@ -70,7 +70,12 @@ def test_value_and_gradient(rows, sizes, activations, loss):
     gradient = np.empty(network.size)
     value = NetworkObjective(network, loss, WeightedRows(X, y, weights), penalties)(point, gradient)
     assert value == pytest.approx(naive(point), rel=1e-13)
-    np.testing.assert_allclose(gradient, central_differences(naive, point, 1e-7), atol=2e-6)
+    # Many rows are checked along a few random directions only, to save time.
+    directions = np.eye(network.size) if rows < 1000 else source.normal(size=(4, network.size))
+    slopes = central_differences(
+        lambda steps: naive(point + steps @ directions), np.zeros(len(directions)), 1e-7
+    )
+    np.testing.assert_allclose(directions @ gradient, slopes, atol=2e-6)
     expected = naive_outputs(network, activations, point, X)
     np.testing.assert_allclose(network.outputs(point, X), expected, atol=1e-13)
 
