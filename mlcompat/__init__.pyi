@@ -13,9 +13,12 @@ from .core.errors import (
 )
 from .core.repairs import repairs
 from .core.structs import Struct
+from .distances.search import knnsearch, pdist2
 from .files.load import load
 from .files.save import save
 from .files.values import Undecoded
+from .learners.knn.model import ClassificationKNN
+from .learners.knn.template import fitcknn, templateKNN
 from .learners.linear.quantile import (
     CompactRegressionQuantileLinear,
     RegressionQuantileLinear,
@@ -91,6 +94,7 @@ from .toolbox.train_eval import (
 
 __version__: str
 __all__ = [
+    "ClassificationKNN",
     "ClassificationNeuralNetwork",
     "ClassificationPartitionedModel",
     "CompactClassificationNeuralNetwork",
@@ -129,6 +133,7 @@ __all__ = [
     "designSet",
     "dsClassSize",
     "edge",
+    "fitcknn",
     "fitcnet",
     "fitrnet",
     "fitrqlinear",
@@ -151,6 +156,7 @@ __all__ = [
     "knncLoo",
     "knncLooWrtK",
     "knncTrain",
+    "knnsearch",
     "load",
     "logp",
     "loss",
@@ -165,6 +171,7 @@ __all__ = [
     "nbcTrain",
     "ncaLambdaSearch",
     "parpool",
+    "pdist2",
     "perfCv",
     "perfLoo",
     "plot",
@@ -196,6 +203,7 @@ __all__ = [
     "summary",
     "svmcEval",
     "svmcTrain",
+    "templateKNN",
     "test",
     "training",
     "zscore",

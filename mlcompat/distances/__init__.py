@@ -1,0 +1,1 @@
+"""knnsearch, pdist2, and the distances that they share with fitcknn."""
