@@ -24,6 +24,8 @@ from .learners.linear.quantile import (
     RegressionQuantileLinear,
     fitrqlinear,
 )
+from .learners.naive_bayes.model import ClassificationNaiveBayes, CompactClassificationNaiveBayes
+from .learners.naive_bayes.template import fitcnb, templateNaiveBayes
 from .learners.network.classification import (
     ClassificationNeuralNetwork,
     CompactClassificationNeuralNetwork,
@@ -95,8 +97,10 @@ from .toolbox.train_eval import (
 __version__: str
 __all__ = [
     "ClassificationKNN",
+    "ClassificationNaiveBayes",
     "ClassificationNeuralNetwork",
     "ClassificationPartitionedModel",
+    "CompactClassificationNaiveBayes",
     "CompactClassificationNeuralNetwork",
     "CompactRegressionNeuralNetwork",
     "CompactRegressionQuantileLinear",
@@ -134,6 +138,7 @@ __all__ = [
     "dsClassSize",
     "edge",
     "fitcknn",
+    "fitcnb",
     "fitcnet",
     "fitrnet",
     "fitrqlinear",
@@ -204,6 +209,7 @@ __all__ = [
     "svmcEval",
     "svmcTrain",
     "templateKNN",
+    "templateNaiveBayes",
     "test",
     "training",
     "zscore",

@@ -42,6 +42,8 @@ CALLS = {
         ("fsrnca", "fscnca", "fitrqnet", "fitrqlinear", "fitrnet", "designSet"), lambda X, y: (X, y)
     ),
     "fitcnet": lambda X, y: (X, y),
+    "fitcnb": lambda X, y: (X, y),
+    "templateNaiveBayes": lambda X, y: ("DistributionNames", "kernel"),
     "ncaLambdaSearch": lambda X, y: (X, y, "Lambda", 0.1, "KFold", 2),
     "predict": lambda X, y: (fitted("fsrnca"), X),
     "loss": lambda X, y: (fitted("fsrnca"), X, y),

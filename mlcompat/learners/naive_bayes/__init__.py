@@ -1,0 +1,1 @@
+"""Naive Bayes: fitcnb, its template and its models."""
