@@ -9,7 +9,7 @@ group of query rows after another, so no n-by-n array exists.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from mlcompat.compiled.jit import allocating, inlined, kernel, subroutine
 from mlcompat.compiled.simd import (
     NARROW,
     WIDE,
+    Vector,
     absolute,
     aligned_rows,
     exp,
@@ -86,7 +87,7 @@ def _rows_needed(rows: np.ndarray, panel: int, diagonal: int) -> int:
 
 
 @inlined
-def _load_tile(pairs: np.ndarray, first: int, column: int) -> tuple[Any, ...]:
+def _load_tile(pairs: np.ndarray, first: int, column: int) -> tuple[Vector, ...]:
     return (
         load(pairs, (first, column), WIDE),
         load(pairs, (first + 1, column), WIDE),
@@ -182,7 +183,7 @@ def _affinities(pairs: np.ndarray, row: int, count: int) -> float:
 
 
 @inlined
-def pair_losses(kind: int, epsilon: float, own: float, others: Any) -> Any:
+def pair_losses(kind: int, epsilon: float, own: float, others: Vector) -> Vector:
     if kind == TABLE:
         return others
     gaps = absolute(others - own)

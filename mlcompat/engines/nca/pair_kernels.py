@@ -9,12 +9,22 @@ The unit of work is a strip: a group of rows by as many later rows as stay in th
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from mlcompat.compiled.jit import inlined, kernel, subroutine
-from mlcompat.compiled.simd import WIDE, aligned_rows, exp, fma, load, minimum, splat, store, total
+from mlcompat.compiled.simd import (
+    WIDE,
+    Vector,
+    aligned_rows,
+    exp,
+    fma,
+    load,
+    minimum,
+    splat,
+    store,
+    total,
+)
 from mlcompat.compiled.sizes import ceil_div
 from mlcompat.engines.nca.kernels import (
     GROUP,
@@ -54,7 +64,7 @@ def _view(memory: np.ndarray, place: int, columns: int) -> np.ndarray:
 
 
 @inlined
-def _affinities(shift: float, gaps: Any) -> Any:
+def _affinities(shift: float, gaps: Vector) -> Vector:
     return exp(minimum(shift - gaps, 700.0))
 
 

@@ -165,6 +165,8 @@ def fscnca(
 ) -> FeatureSelectionNCAClassification:
     """Weigh features for classification by neighbourhood component analysis.
 
+    The method is that of Yang, Wang and Zuo (2012).
+
     Parameters
     ----------
     X : matrix or DataFrame

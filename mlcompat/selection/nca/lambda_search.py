@@ -51,18 +51,21 @@ class LambdaSearchOptions(
         Option(
             None,
             list_of(NONNEGATIVE),
-            "The grid; 20 values in even ratios from 0.1/n to 50/n, times the scale of the loss.",
+            "Try these; by default 20 in even ratios from 0.1/n to 50/n, times the loss's scale.",
         ),
     ]
     KFold: Annotated[
-        int | None, Option(None, FOLD_COUNT, "5 by default; stratified for classification.")
+        int | None,
+        Option(None, FOLD_COUNT, "Use this many folds, by default 5; classes are stratified."),
     ]
-    CVPartition: Annotated[cvpartition | None, Option(None, PARTITION, "Folds of your own.")]
+    CVPartition: Annotated[cvpartition | None, Option(None, PARTITION, "Use these folds.")]
     Type: Annotated[
         str | None,
         Option(None, _TYPE, "By default text, logicals and a few whole numbers are classes."),
     ]
-    LossFunction: Annotated[PairLoss | None, Option(None, _LOSS, "As for fsrnca or fscnca.")]
+    LossFunction: Annotated[
+        PairLoss | None, Option(None, _LOSS, "This scores a pair of rows, as in fsrnca or fscnca.")
+    ]
 
 
 class NCALambdaSearch(MatlabObject):

@@ -1,8 +1,9 @@
 """The options of fsrnca, fscnca and their methods."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, TypedDict
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcompat.core.options import Option
@@ -24,7 +25,7 @@ from mlcompat.solvers.kernels import LINE_SEARCHES
 from mlcompat.solvers.quasi_newton import AUTO_OR_POSITIVE
 
 REGRESSION_LOSSES = ("mad", "mse", "epsiloninsensitive")
-PairLoss = str | Callable[[Any, Any], ArrayLike]
+PairLoss = str | Callable[[np.ndarray, np.ndarray], ArrayLike]
 
 _FIT_METHOD = choice("exact", "none", "average")
 _SOLVER = choice("lbfgs", "sgd", "minibatch-lbfgs")
@@ -37,51 +38,96 @@ class SolverOptions(TypedDict, total=False):
         str, Option("exact", _FIT_METHOD, "Fit all rows, keep the start, or fit disjoint parts.")
     ]
     NumPartitions: Annotated[
-        int | None, Option(None, integer(2), "The parts for 'average'; max(2, min(10, n)).")
+        int | None,
+        Option(None, integer(2), "'average' fits this many parts; by default min(10, n)."),
     ]
-    LengthScale: Annotated[float, Option(1.0, POSITIVE, "The width of the kernel.")]
-    InitialFeatureWeights: Annotated[ArrayLike | None, Option(None, _START, "All 1 by default.")]
-    Solver: Annotated[str | None, Option(None, _SOLVER, "'lbfgs' up to 1000 rows, else 'sgd'.")]
+    LengthScale: Annotated[
+        float, Option(1.0, POSITIVE, "Distances are divided by this, the kernel's width.")
+    ]
+    InitialFeatureWeights: Annotated[
+        ArrayLike | None,
+        Option(None, _START, "The solver starts from these weights; by default all 1."),
+    ]
+    Solver: Annotated[
+        str | None,
+        Option(None, _SOLVER, "The default is 'lbfgs' up to 1000 rows, and 'sgd' for more."),
+    ]
     Verbose: Annotated[int, Option(0, VERBOSITY, "Print the solver's log.")]
     CacheSize: Annotated[
-        float, Option(1000.0, POSITIVE, "Megabytes in which to keep values of pairs.")
+        float,
+        Option(1000.0, POSITIVE, "Keep up to this many megabytes of values of pairs of rows."),
     ]
     IterationLimit: Annotated[
-        int | None, Option(None, COUNT, "Iterations or mini-batches; 10000 for 'sgd', else 1000.")
+        int | None,
+        Option(
+            None,
+            COUNT,
+            "Stop after this many iterations or mini-batches; by default 1000, or 10000 for 'sgd'.",
+        ),
     ]
     StepTolerance: Annotated[float, Option(1e-6, POSITIVE, "Stop at a step this short.")]
     GradientTolerance: Annotated[
         float, Option(1e-6, POSITIVE, "L-BFGS stops at a relative gradient this small.")
     ]
-    HessianHistorySize: Annotated[int, Option(15, COUNT, "The pairs that L-BFGS remembers.")]
+    HessianHistorySize: Annotated[
+        int, Option(15, COUNT, "L-BFGS remembers this many of its steps.")
+    ]
     InitialStepSize: Annotated[
-        float | str, Option("auto", AUTO_OR_POSITIVE, "The max-norm of L-BFGS's first trial step.")
+        float | str,
+        Option(
+            "auto", AUTO_OR_POSITIVE, "L-BFGS's first trial changes no weight by more than this."
+        ),
     ]
     LineSearchMethod: Annotated[
-        str, Option("weakwolfe", choice(*LINE_SEARCHES), "What a step must achieve.")
+        str,
+        Option(
+            "weakwolfe", choice(*LINE_SEARCHES), "L-BFGS accepts a step that meets this condition."
+        ),
     ]
-    MaxLineSearchIterations: Annotated[int, Option(20, COUNT, "Trials in one line search.")]
+    MaxLineSearchIterations: Annotated[
+        int, Option(20, COUNT, "A line search tries at most this many steps.")
+    ]
     InitialLearningRate: Annotated[
         float | str,
-        Option("auto", AUTO_OR_POSITIVE, "The rate in the first pass; 'auto' tunes it."),
+        Option("auto", AUTO_OR_POSITIVE, "The first pass runs at this rate; 'auto' tunes it."),
     ]
-    MiniBatchSize: Annotated[int | None, Option(None, COUNT, "Rows per batch; min(10, n).")]
-    PassLimit: Annotated[int, Option(5, COUNT, "Passes through the rows.")]
-    NumPrint: Annotated[int, Option(10, COUNT, "Mini-batches per row of the log.")]
-    NumTuningIterations: Annotated[int, Option(20, COUNT, "Trials in tuning the rate.")]
-    TuningSubsetSize: Annotated[int, Option(100, COUNT, "Rows used in tuning the rate.")]
-    MiniBatchLBFGSIterations: Annotated[int, Option(10, COUNT, "L-BFGS iterations per batch.")]
+    MiniBatchSize: Annotated[
+        int | None, Option(None, COUNT, "A mini-batch has this many rows; by default min(10, n).")
+    ]
+    PassLimit: Annotated[int, Option(5, COUNT, "Stop after this many passes through the rows.")]
+    NumPrint: Annotated[
+        int, Option(10, COUNT, "The log has a line for every so many mini-batches.")
+    ]
+    NumTuningIterations: Annotated[
+        int, Option(20, COUNT, "Tune the learning rate in this many trials.")
+    ]
+    TuningSubsetSize: Annotated[
+        int, Option(100, COUNT, "Tune the learning rate on this many rows.")
+    ]
+    MiniBatchLBFGSIterations: Annotated[
+        int, Option(10, COUNT, "Run up to this many L-BFGS iterations on each mini-batch.")
+    ]
 
 
 class RefitOptions(SolverOptions, total=False):
     Lambda: Annotated[
-        float | None, Option(None, NONNEGATIVE, "The penalty on the squared weights; 1/n.")
+        float | None,
+        Option(
+            None,
+            NONNEGATIVE,
+            "The penalty is this times the sum of squared weights; by default 1/n.",
+        ),
     ]
 
 
 class EpsilonOption(TypedDict, total=False):
     Epsilon: Annotated[
-        float | None, Option(None, NONNEGATIVE, "For 'epsiloninsensitive'; iqr(Y)/13.49.")
+        float | None,
+        Option(
+            None,
+            NONNEGATIVE,
+            "'epsiloninsensitive' ignores errors up to this; by default iqr(Y)/13.49.",
+        ),
     ]
 
 
@@ -91,7 +137,7 @@ class RegressionOptions(RefitOptions, EpsilonOption, StandardizeOption, total=Fa
         Option(
             "mad",
             choice(*REGRESSION_LOSSES) | FUNCTION,
-            "The loss of a pair; a function turns u and v responses into a u-by-v matrix.",
+            "This scores a pair of rows; a function turns u and v responses into a u-by-v matrix.",
         ),
     ]
 
@@ -102,7 +148,7 @@ class ClassificationOptions(RefitOptions, PriorOption, StandardizeOption, total=
         Option(
             "classiferror",
             choice("classiferror") | FUNCTION,
-            "The loss of a pair; a function turns u and v labels into a u-by-v matrix.",
+            "This scores a pair of rows; a function turns u and v labels into a u-by-v matrix.",
         ),
     ]
 
@@ -115,7 +161,8 @@ class FitClassificationOptions(ClassificationOptions, DataOptions, total=False):
 
 class RegressionLossOptions(TypedDict, total=False):
     LossFunction: Annotated[
-        str, Option("mse", choice("mse", "mad"), "The mean squared or mean absolute error.")
+        str,
+        Option("mse", choice("mse", "mad"), "Give the mean squared or the mean absolute error."),
     ]
 
 
@@ -125,13 +172,13 @@ class ClassificationLossOptions(TypedDict, total=False):
         Option(
             "classiferror",
             choice("classiferror", "quadratic"),
-            "The fraction wrong, or the mean squared error of the posteriors.",
+            "Give the fraction of wrong labels, or the mean squared error of the posteriors.",
         ),
     ]
 
 
 class SelectionOptions(TypedDict, total=False):
-    NumFeatures: Annotated[int | None, Option(None, COUNT, "Keep this many.")]
+    NumFeatures: Annotated[int | None, Option(None, COUNT, "Keep this many features.")]
     MaxWeightFraction: Annotated[
         float | None, Option(None, PROBABILITY, "Keep weights >= this times max(1, the largest).")
     ]

@@ -19,9 +19,9 @@ from mlcompat.selection.nca.solving import (
 )
 from mlcompat.stats.stream import Position, current_stream, stream_at
 
-_GLANCED_ROWS = 500
+_SMALL_SAMPLE = 500
 _CLEAR_GAIN = 0.1
-_DIVERGED = 100
+_DIVERGED = 100  # The objective rose by this many times its first value.
 _RATE_DIVISORS = (4, 16, 64, 1e3, 1e5, 1e8, 1e16, 1e32)
 
 
@@ -55,11 +55,14 @@ def solve_and_check(problem: Problem, parameters: Parameters) -> Fit:
 
 
 def _change(problem: Problem, parameters: Parameters, fit: Fit) -> Change:
-    """Judge on a few rows. Without a clear gain, use up to half as many as the fit visited."""
+    """Measure the objective at both ends of a fit, on a sample of the rows.
+
+    Unless a small sample shows a clear gain, it grows to half as many rows as the fit visited.
+    """
     objective, rows = problem.objective(parameters), len(problem.points)
     ends = np.array(parameters["InitialFeatureWeights"]), fit.weights
     visited = len(fit.info.Iteration) * parameters["MiniBatchSize"]
-    for count in (_GLANCED_ROWS, max(visited // 2, _GLANCED_ROWS)):
+    for count in (_SMALL_SAMPLE, max(visited // 2, _SMALL_SAMPLE)):
         before, after = (objective(end, None, spaced_rows(rows, count)) for end in ends)
         if count >= rows or after < before - _CLEAR_GAIN * abs(before):
             break

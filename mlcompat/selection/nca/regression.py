@@ -100,6 +100,8 @@ def fsrnca(
 ) -> FeatureSelectionNCARegression:
     """Weigh features for regression by neighbourhood component analysis.
 
+    The method is that of Yang, Wang and Zuo (2012).
+
     Parameters
     ----------
     X : matrix or DataFrame

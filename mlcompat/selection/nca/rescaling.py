@@ -18,7 +18,7 @@ from mlcompat.selection.nca.diagnosis import has_collapsed, has_signal, loss_sca
 from mlcompat.selection.nca.problem import Parameters, Problem
 from mlcompat.selection.nca.solving import Fit, is_stochastic, is_tuned
 
-_SMALL = 0.5
+_SMALL = 0.5  # Above this product of the two units, other units would change little.
 _TINY_LOSS = 1e-3  # A thousand times the default GradientTolerance.
 _SMALLEST_LOSS = 1e-290  # Its reciprocal is still finite.
 _CLEAR_GAIN = 0.05

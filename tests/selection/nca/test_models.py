@@ -56,6 +56,7 @@ def test_priors_share_out_the_weight():
     assert np.bincount(CODES, ml.fscnca(X, CODES, Prior="uniform").W) == pytest.approx([30] * 3)
     prior = {"ClassNames": [2, 0, 1], "ClassProbs": [3, 2, 1]}
     assert np.bincount(CODES, ml.fscnca(X, CODES, Prior=prior).W) == pytest.approx([30, 15, 45])
+    assert np.bincount(CODES, ml.fscnca(X, CODES, Prior=[2, 1, 3]).W) == pytest.approx([30, 15, 45])
 
 
 @pytest.mark.parametrize(
@@ -87,6 +88,21 @@ def test_refit_keeps_options_and_starts_afresh():
     assert np.array_equal(model.FeatureWeights, direct.FeatureWeights)
     penalty = model.FitInfo.Objective[-1] - model.FitInfo.UnregularizedObjective[-1]
     assert penalty == pytest.approx(0.1 * np.sum(model.FeatureWeights**2))
+
+
+def test_refit_keeps_the_iteration_limit_under_another_solver():
+    model = ml.fsrnca(X, y).refit(Solver="sgd")
+    assert (model.IterationLimit, model.refit(IterationLimit=[]).IterationLimit) == (1000, 10000)
+
+
+@pytest.mark.parametrize(("fit", "response"), [(ml.fsrnca, y), (ml.fscnca, CODES)])
+def test_refit_drops_the_rows_of_zero_weight_that_format_1_kept(fit, response):
+    model, is_kept = fit(X, response, Standardize=True), CODES != 1
+    stored = model._replace(_data=model._data._replace(weights=is_kept / is_kept.mean()))
+    again, direct = stored.refit(), fit(X, response, Weights=is_kept, Standardize=True)
+    assert (again.NumObservations, again.Lambda) == (is_kept.sum(), direct.Lambda)
+    assert np.array_equal(again.RowsUsed, is_kept) and np.array_equal(again.Mu, direct.Mu)
+    assert again.predict(X) == pytest.approx(direct.predict(X))
 
 
 def test_average_fits_disjoint_parts():
@@ -166,6 +182,19 @@ def test_lambda_search_equals_the_loop_written_out(fit, response, solver):
     best = fit(X, response, Lambda=search.BestLambda, **options)
     assert np.array_equal(search.Model.FeatureWeights, best.FeatureWeights)
     assert ml.rand() == following
+
+
+def test_lambda_search_equals_the_loop_where_a_fold_lacks_a_class():
+    labels, weights = np.array(["rare", *CODES[1:].astype(str)]), np.linspace(1, 2, 90)
+    partition = ml.cvpartition(90, KFold=3)
+    options = {"Lambda": 0.02, "Prior": "uniform"}
+    with pytest.warns(UserWarning, match="'rare', which is no training class"):
+        search = ml.ncaLambdaSearch(X, labels, Weights=weights, CVPartition=partition, **options)
+        losses = [
+            ml.fscnca(X[a], labels[a], Weights=weights[a], **options).loss(X[~a], labels[~a])
+            for a in partition.training("all").T
+        ]
+    assert search.Loss.tolist() == [losses]
 
 
 def test_lambda_search_defaults():

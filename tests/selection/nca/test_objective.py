@@ -100,7 +100,7 @@ def test_far_apart_rows_do_not_underflow():
 
 def test_1021_by_122_takes_a_few_megabytes():
     X = ml.rand(1021, 122)
-    ml.fsrnca(X, X[:, 0], IterationLimit=1)
+    ml.fsrnca(X[:50], X[:50, 0], IterationLimit=1)  # Compiling takes memory of its own.
     tracemalloc.start()
     ml.fsrnca(X, X[:, 0], Solver="lbfgs", IterationLimit=2)
     peak = tracemalloc.get_traced_memory()[1]
