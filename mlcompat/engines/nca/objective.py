@@ -85,6 +85,8 @@ class NcaObjective:
             )
 
         is_heavy = self._work_per_row >= _WORK_TO_SHARE_A_BATCH
+        if len(rows) <= kernels.GROUP and not is_heavy:  # As most mini-batches are.
+            return block(slice(None))
         spans = cut(len(rows), self._work_per_row, kernels.TILE if is_heavy else kernels.GROUP)
         return sum_blocks(block, spans)
 

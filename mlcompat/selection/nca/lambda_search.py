@@ -154,6 +154,9 @@ def ncaLambdaSearch(
     with warnings_once():
         data = template.read(X, Y, call)
         whole = template.weighted(data)
+        if template.parameters(whole)["Solver"] == "lbfgs":
+            # The smaller folds would choose it too. Saying so spares them the planning of draws.
+            template = template.replace(Solver="lbfgs")
         grid = np.array(call.Lambda or _default_grid(template, whole))
         partition = call.CVPartition or draw_partition(data, {"KFold": call.KFold or _FOLDS})
         folds = splits(partition, len(data), data.rows_used)

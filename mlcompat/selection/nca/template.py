@@ -34,32 +34,32 @@ class NcaTemplate(Template):
 
     def parameters(self, data: Dataset) -> Parameters:
         """Fill in the defaults that depend on the data, and check the options against it."""
+        return self._solver_parameters(data)
+
+    def _solver_parameters(self, data: Dataset) -> Parameters:
+        """Resolve all but Epsilon, whose default takes a tenth as long as a small fit."""
         rows, width = len(data), dummies.dummy_widths(data.encoding).sum()
         if not width:
             raise DataError("X has no usable predictor: an ordinal one needs two levels.")
-        parameters = self._sized_for(rows)
-        start = self.given.get("InitialFeatureWeights", np.ones(width))
-        start = flatten(start, "InitialFeatureWeights")
-        require_length(start, width, "InitialFeatureWeights", per="expanded predictor")
-        return {**parameters, "InitialFeatureWeights": start}
-
-    def _sized_for(self, rows: int) -> Parameters:
-        given = self.given
-        solver = given.get("Solver", "lbfgs" if rows <= _MOST_ROWS_FOR_LBFGS else "sgd")
+        solver = self.given.get("Solver", "lbfgs" if rows <= _MOST_ROWS_FOR_LBFGS else "sgd")
         sized = {
             "Lambda": 1 / rows,
             "Solver": solver,
             "IterationLimit": 10000 if solver == "sgd" else 1000,
             "MiniBatchSize": min(10, rows),
             "NumPartitions": min(10, rows),
+            "InitialFeatureWeights": np.ones(width),
         }
-        parameters = {**self.options, **sized, **given}
+        parameters = self.options | sized | self.given
         integer(1, rows).check("MiniBatchSize", parameters["MiniBatchSize"])
         integer(2, rows).check("NumPartitions", parameters["NumPartitions"])
-        return parameters
+        start = flatten(parameters["InitialFeatureWeights"], "InitialFeatureWeights")
+        require_length(start, width, "InitialFeatureWeights", per="expanded predictor")
+        return parameters | {"InitialFeatureWeights": start}
 
     def fit(self, data: Dataset) -> HoldsData:  # type: ignore[override]
-        parameters = self.parameters(data)
+        uses_epsilon = self.options["LossFunction"] == "epsiloninsensitive"
+        parameters = self.parameters(data) if uses_epsilon else self._solver_parameters(data)
         matrix, scaling = dummies.expand(data.matrix, data.encoding), Scaling()
         if parameters["Standardize"]:
             scaling = Scaling.of(matrix, np.ones(len(data)), dummies.is_dummy(data.encoding))
@@ -81,12 +81,11 @@ class NcaTemplate(Template):
     @property
     def draws(self) -> Draws:
         method, solver = self.options["FitMethod"], self.options["Solver"]
-        return (
-            "nothing" if method == "none" or (method, solver) == ("exact", "lbfgs") else "planned"
-        )
+        is_fixed = method == "none" or (method == "exact" and solver == "lbfgs")
+        return "nothing" if is_fixed else "planned"
 
     def skip(self, data: Dataset) -> None:
-        skip_training(len(data), self.parameters(data))
+        skip_training(len(data), self._solver_parameters(data))
 
 
 def has_response(y: Labels) -> np.ndarray:
