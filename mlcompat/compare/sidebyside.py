@@ -10,6 +10,7 @@ import numpy as np
 from mlcompat.compare.comparison import Tolerance
 from mlcompat.compare.judging import ABSENT, column_values, is_cell, judge
 from mlcompat.compare.pasted import Shown, parse
+from mlcompat.compare.properties import is_data, public_properties
 from mlcompat.compare.report import Report
 from mlcompat.core.errors import FileError, OptionError
 from mlcompat.core.objects import MatlabObject
@@ -20,8 +21,6 @@ from mlcompat.data import tables
 from mlcompat.data.arrays import is_series, is_table
 from mlcompat.files.load import load
 from mlcompat.files.values import Undecoded
-from mlcompat.learners.network import history
-from mlcompat.partitions.cvpartition import cvpartition
 
 if TYPE_CHECKING:
     pass
@@ -50,6 +49,14 @@ class ToleranceOptions(TypedDict, total=False):
             "By default it is 1e-12 times the variable's largest magnitude, and at most 1e-12.",
         ),
     ]
+
+
+class Pair(NamedTuple):
+    """Two values to compare; either may be `ABSENT`."""
+
+    name: str
+    theirs: object
+    ours: object
 
 
 @matlab_call()
@@ -89,7 +96,7 @@ def sidebyside(
     return Report([judge(*pair, tolerance) for pair in matched])
 
 
-def _variables(source: Source, name: str) -> dict[str, Any]:
+def _variables(source: Source, name: str) -> dict[str, object]:
     if isinstance(source, Mapping):
         return {str(key): source[key] for key in source}
     if not isinstance(source, str | os.PathLike):
@@ -107,7 +114,7 @@ def _variables(source: Source, name: str) -> dict[str, Any]:
     return _read_log(path)
 
 
-def _read_log(path: Path) -> dict[str, Any]:
+def _read_log(path: Path) -> dict[str, object]:
     import charset_normalizer
 
     # Columns of numbers look like noise to a detector of prose, so no amount of that disqualifies.
@@ -120,8 +127,8 @@ def _read_log(path: Path) -> dict[str, Any]:
 
 
 def _match_variables(
-    theirs: dict[str, Any], ours: dict[str, Any]
-) -> Iterator[tuple[str, Any, Any]]:
+    theirs: dict[str, object], ours: dict[str, object]
+) -> Iterator[Pair]:
     objects = {k: v for k, v in ours.items() if isinstance(v, MatlabObject) and k not in theirs}
     unused = dict.fromkeys(name for name in ours if name not in theirs)
     for name, value in theirs.items():
@@ -134,65 +141,63 @@ def _match_variables(
                 partner = _member(partner, step)
             unused.pop(owner, None)
         yield from _leaves(name, value, partner)
-    yield from ((name, ABSENT, ours[name]) for name in unused)
+    yield from (Pair(name, ABSENT, ours[name]) for name in unused)
 
 
-def _member(container: Any, name: str) -> Any:
+def _member(container: object, name: str) -> object:
     if isinstance(container, Mapping):
         return container[name] if name in container else ABSENT  # noqa: SIM401 (a field may hide get)
     member = getattr(container, name, ABSENT) if isinstance(container, MatlabObject) else ABSENT
-    return ABSENT if callable(member) else member
+    return member if is_data(member) else ABSENT
 
 
-def _fields(value: Any) -> Mapping[str, Any] | None:
+def _has_fields(value: object) -> bool:
+    is_container = is_table(value) or isinstance(value, Mapping | MatlabObject)
+    return is_container and not isinstance(value, Undecoded)
+
+
+def _fields(value: Any) -> Mapping[str, object]:
     if is_table(value):
         names = tables.column_names(value)
         if len(set(names)) < len(names):
             names = [f"{name}({position})" for position, name in enumerate(names, 1)]
         return dict(zip(names, (column_values(column) for _, column in value.items()), strict=True))
-    if isinstance(value, MatlabObject) and not isinstance(value, Undecoded):
-        return {"folds": value.folds} if isinstance(value, cvpartition) else _untimed(vars(value))
-    return value if isinstance(value, Mapping) else None
+    return public_properties(value) if isinstance(value, MatlabObject) else value
 
 
-def _untimed(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Leave out the clock readings of one of our objects, on which no two runs agree."""
-    kept = {name: fields[name] for name in fields if name != "elapsedTime"}
-    report = kept.get("report")
-    if isinstance(report, Mapping) and "History" in report:
-        rows = np.reshape(report["History"], (-1, len(history.COLUMNS)))
-        kept["report"] = {name: report[name] for name in report if name != "Time"}
-        kept["report"]["History"] = np.delete(rows, history.COLUMNS.index("Time"), axis=1)
-    return kept
-
-
-def _leaves(name: str, theirs: Any, ours: Any) -> Iterator[tuple[str, Any, Any]]:
+def _leaves(name: str, theirs: Any, ours: Any) -> Iterator[Pair]:
     """Descend through structs, tables, objects and cell arrays to the pairs of plain values."""
     yield from _labels(name, theirs, ours)
-    their_fields, our_fields = _fields(theirs), _fields(ours)
-    if their_fields is not None and our_fields is not None:
-        is_excerpt = isinstance(theirs, Shown) or (
-            isinstance(ours, MatlabObject) and not isinstance(theirs, MatlabObject)
-        )
-        if is_excerpt and not their_fields:
-            yield name, ABSENT, ours
-        for field in dict.fromkeys([*their_fields, *(() if is_excerpt else our_fields)]):
-            partner = _member(ours if is_excerpt else our_fields, field)
-            yield from _leaves(f"{name}.{field}", _member(their_fields, field), partner)
+    if _has_fields(theirs) and _has_fields(ours):
+        yield from _field_leaves(name, theirs, ours)
     elif is_cell(theirs) and is_cell(ours) and len(theirs) == len(ours):
         for index, pair in enumerate(zip(theirs, ours, strict=True), 1):
             yield from _leaves(f"{name}{{{index}}}", *pair)
     else:
-        yield name, theirs, ours
+        yield Pair(name, theirs, ours)
 
 
-def _labels(name: str, theirs: Any, ours: Any) -> Iterator[tuple[str, Any, Any]]:
+def _field_leaves(name: str, theirs: object, ours: object) -> Iterator[Pair]:
+    """Pair fields by name. A display, or a struct beside a model, need not show them all."""
+    is_excerpt = isinstance(theirs, Shown) or (
+        isinstance(ours, MatlabObject) and not isinstance(theirs, MatlabObject)
+    )
+    their_fields = _fields(theirs)
+    if is_excerpt and not their_fields:
+        yield Pair(name, ABSENT, ours)
+    our_fields = {k: _member(ours, k) for k in their_fields} if is_excerpt else _fields(ours)
+    for field in dict.fromkeys([*their_fields, *our_fields]):
+        sides = _member(their_fields, field), _member(our_fields, field)
+        yield from _leaves(f"{name}.{field}", *sides)
+
+
+def _labels(name: str, theirs: Any, ours: Any) -> Iterator[Pair]:
     """Pair what tells two values apart besides their contents: the class, and the row labels."""
     sides = theirs, ours
     if all(isinstance(side, MatlabObject) for side in sides) and type(theirs) is not type(ours):
-        yield f"{name}.(class)", type(theirs).__name__, type(ours).__name__
+        yield Pair(f"{name}.(class)", type(theirs).__name__, type(ours).__name__)
     if all(is_table(side) or is_series(side) for side in sides):
         # MATLAB's rows have no numbers, so those that pandas keeps after filtering mean nothing.
         is_plain = np.array_equal(theirs.index, np.arange(len(theirs)))
         if not (is_plain and ours.index.dtype.kind in "iu"):
-            yield f"{name}.(rows)", theirs.index, ours.index
+            yield Pair(f"{name}.(rows)", theirs.index, ours.index)

@@ -4,7 +4,7 @@ import os
 import reprlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
@@ -63,17 +63,17 @@ def load(path: str | os.PathLike[str], *names: str) -> Struct:
     if not values:
         raise FileError(f"{path} holds no variables; it may be cut short (truncated).")
     decoder.report()
-    for name in set(wanted) - set(values):
-        raise FileError(f"{path} has no variable {name!r}. {suggestion(name, values)}")
+    if absent := [name for name in wanted if name not in values]:
+        raise FileError(f"{path} has no variable {absent[0]!r}. {suggestion(absent[0], values)}")
     return Struct({name: values[name] for name in wanted or values})
 
 
-def _read(file: BinaryIO, path: Path, wanted: Sequence[str], decoder: Decoder) -> dict[str, Any]:
+def _read(file: BinaryIO, path: Path, wanted: Sequence[str], decoder: Decoder) -> dict[str, object]:
     """Give every variable's name, with the value of those that are wanted."""
     reader = _reader_for(file.read(HEADER_BYTES), path)
     file.seek(0)
 
-    def decoded(name: str, read: Callable[[], Any]) -> Any:
+    def decoded(name: str, read: Callable[[], object]) -> object:
         try:
             if reader is variables.in_npz:
                 return simplified(np.asarray(read()))
@@ -81,10 +81,10 @@ def _read(file: BinaryIO, path: Path, wanted: Sequence[str], decoder: Decoder) -
         except Exception as error:
             return decoder.undecoded(name, error)
 
-    values: dict[str, Any] = {}
+    values: dict[str, object] = {}
     try:
         for name, read in reader(file, decoder.note):
-            values[name] = decoded(name, read) if name in (wanted or [name]) else None
+            values[name] = decoded(name, read) if not wanted or name in wanted else None
     except Exception as error:  # Damage raises errors of all kinds in the libraries that we call.
         if not wanted or set(wanted) - set(values):
             whole = [name for name in values if name not in decoder.lost]

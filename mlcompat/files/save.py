@@ -16,8 +16,9 @@ from mlcompat.core.notices import warn
 from mlcompat.core.rules import Rule, instance
 from mlcompat.core.wording import describe
 from mlcompat.data.arrays import is_number, is_series
-from mlcompat.files import records
 from mlcompat.files.mat.writer5 import WholeNumbers, file_parts, stored_size
+from mlcompat.files.numbers import fits_doubles, stored_dtype
+from mlcompat.files.records.record import is_stored_as_record
 from mlcompat.files.values import Undecoded
 
 PATH = Rule("a file name", lambda name: Path(name).expanduser().with_name(Path(name).name))
@@ -27,7 +28,7 @@ _LARGEST_VARIABLE = 2**31 - 1024  # MATLAB's limit in this version of the format
 
 
 def save(
-    path: str | os.PathLike[str], variables: Mapping[str, Any] | None = None, /, **named: Any
+    path: str | os.PathLike[str], variables: Mapping[str, object] | None = None, /, **named: object
 ) -> None:
     """Write a MAT-file (version 7). If anything fails, an existing file stays as it was.
 
@@ -79,7 +80,7 @@ def save(
         raise OSError(error.errno, f"Nothing was saved. {reason}", str(target)) from None
 
 
-def _replace(target: Path, contents: Mapping[str, Any]) -> None:
+def _replace(target: Path, contents: Mapping[str, object]) -> None:
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:
@@ -95,7 +96,7 @@ def _replace(target: Path, contents: Mapping[str, Any]) -> None:
             draft.unlink()
 
 
-def _struct(fields: Mapping[str, Any], prefix: str, exact: bool) -> dict[str, Any]:
+def _struct(fields: Mapping[str, object], prefix: str, exact: bool) -> dict[str, object]:
     for name in fields:
         if not (isinstance(name, str) and _VALID_NAME.fullmatch(name)):
             raise OptionError(
@@ -104,12 +105,14 @@ def _struct(fields: Mapping[str, Any], prefix: str, exact: bool) -> dict[str, An
     return {name: _encode(fields[name], prefix + name, exact) for name in fields}
 
 
-def _encode(value: Any, name: str, exact: bool) -> Any:
+def _encode(value: object, name: str, exact: bool) -> object:
     """Give what `file_parts` takes. Inside a record (``exact``) a list is always a cell."""
     if isinstance(value, Undecoded):
         raise DataError(f"{name} was never decoded, so it cannot be saved: {value.reason}")
-    if records.is_record(value):
-        return _struct(records.to_record(value), f"{name}.", exact=True)
+    if is_stored_as_record(value):
+        from mlcompat.files.records.writing import to_record  # Plain data needs no model layer.
+
+        return _struct(to_record(value).as_struct(), f"{name}.", exact=True)
     if isinstance(value, Mapping):
         return _struct(value, f"{name}.", exact)
     if value is None:
@@ -145,9 +148,9 @@ def _encode(value: Any, name: str, exact: bool) -> Any:
 
 
 def _numeric(array: np.ndarray, name: str) -> np.ndarray | WholeNumbers:
-    if array.dtype.str[1:] == "i8" and records.fits_doubles(array):
+    if array.dtype.str[1:] == "i8" and fits_doubles(array):
         return WholeNumbers(array)  # MATLAB rounds all arithmetic on integers, even C ./ sum(C).
-    stored = array.astype(records.stored_dtype(array.dtype), copy=False)
+    stored = array.astype(stored_dtype(array.dtype), copy=False)
     if stored.itemsize < array.itemsize and not np.array_equal(stored, array, equal_nan=True):
         warn(f"{name} is rounded to double precision, as a MAT-file holds no long doubles.")
     return stored.astype("f") if stored.dtype.char == "e" else stored
@@ -162,7 +165,7 @@ def _sparse(matrix: Any, name: str) -> Any:
 
 
 def _require_doubles(values: np.ndarray, name: str, form: str) -> None:
-    if values.dtype.kind in "iu" and not records.fits_doubles(values):
+    if values.dtype.kind in "iu" and not fits_doubles(values):
         raise DataError(f"{name} is a {form} array of integers above 2^53, and would lose digits.")
 
 
@@ -174,6 +177,6 @@ def _matrix(rows: Any) -> np.ndarray | None:
         return None
     matrix = np.array(rows)
     if matrix.dtype.kind in "iu":
-        return matrix.astype(float) if records.fits_doubles(matrix) else matrix
+        return matrix.astype(float) if fits_doubles(matrix) else matrix
     whole = (int(item) for item in items if isinstance(item, int | np.integer))
     return None if matrix.dtype == object or any(x != float(x) for x in whole) else matrix
