@@ -33,7 +33,7 @@ def column_values(series: "pd.Series") -> np.ndarray:
     return series.to_numpy(object if series.dtype.kind in "iu" and series.hasnans else None)
 
 
-def is_cell(value: Any) -> bool:
+def is_cell(value: object) -> bool:
     """Tell a list of separate things from a vector or matrix that is spelled as a list."""
     if isinstance(value, Printed) or not isinstance(value, list | tuple):
         return isinstance(value, np.ndarray) and value.dtype == object and is_cell(value.tolist())
@@ -75,7 +75,7 @@ def _real(value: Any, array: np.ndarray) -> np.ndarray:
     return doubles
 
 
-def _is_sparse(value: Any) -> bool:
+def _is_sparse(value: object) -> bool:
     return hasattr(value, "tocoo")
 
 

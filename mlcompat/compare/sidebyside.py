@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack
+from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 
@@ -22,10 +22,7 @@ from mlcompat.data.arrays import is_series, is_table
 from mlcompat.files.load import load
 from mlcompat.files.values import Undecoded
 
-if TYPE_CHECKING:
-    pass
-
-Source = Mapping[str, Any] | str | os.PathLike[str]
+Source = Mapping[str, object] | str | os.PathLike[str]
 
 # Left to choose among all encodings, a detector reads the × of a short log as Japanese.
 _LOG_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -61,7 +58,7 @@ class Pair(NamedTuple):
 
 @matlab_call()
 def sidebyside(
-    matlab: Source, python: Source, *pairs: Any, **options: Unpack[ToleranceOptions]
+    matlab: Source, python: Source, *pairs: object, **options: Unpack[ToleranceOptions]
 ) -> Report:
     """Check a port's results against MATLAB's, and name the likely cause of each difference.
 
@@ -126,9 +123,7 @@ def _read_log(path: Path) -> dict[str, object]:
     return variables
 
 
-def _match_variables(
-    theirs: dict[str, object], ours: dict[str, object]
-) -> Iterator[Pair]:
+def _match_variables(theirs: dict[str, object], ours: dict[str, object]) -> Iterator[Pair]:
     objects = {k: v for k, v in ours.items() if isinstance(v, MatlabObject) and k not in theirs}
     unused = dict.fromkeys(name for name in ours if name not in theirs)
     for name, value in theirs.items():

@@ -176,7 +176,7 @@ def test_only_our_own_clock_readings_are_left_out(name):
     assert ml.sidebyside(fit(1), fit(1)).ok
     failed = [row.name for row in ml.sidebyside(fit(1), fit(0)) if not row.ok]
     assert any(each.endswith(f".X.{name}") for each in failed)
-    assert "mdl.report.History" in failed
+    assert "mdl.TrainingHistory.TrainingLoss" in failed
 
 
 def test_sparse_matrices_stay_sparse():

@@ -57,6 +57,8 @@ def samples(folder):
     files = {"compressed": path.read_bytes(), "plain": uncompressed(path.read_bytes())}
     ml.save(path, T=table, c=ml.cvpartition(6, KFold=2))
     files["records"] = uncompressed(path.read_bytes())
+    ml.save(path, ml.load(Path(__file__).with_name("version_1_wide.mat"), "folds_given", "search"))
+    files["models"] = uncompressed(path.read_bytes())
     matio.save_to_mat(str(path), objects, "v7", do_compression=False)
     files["objects"] = path.read_bytes()
     matio.save_to_mat(str(path), plain | nested | objects, "v7.3")

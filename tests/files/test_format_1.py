@@ -16,9 +16,12 @@ RECORDED["unlabelled"]["properties"]["NumObservations"] += 6
 RECORDED["unlabelled"]["display"] = RECORDED["unlabelled"]["display"].replace("ns: 24", "ns: 30")
 
 
-@pytest.fixture(scope="module")
-def stored():
-    return ml.load(frozen.OBJECTS)
+@pytest.fixture(scope="module", params=["as saved then", "saved again"])
+def stored(request, tmp_path_factory):
+    if request.param == "as saved then":
+        return ml.load(frozen.OBJECTS)
+    ml.save(path := tmp_path_factory.mktemp("again") / "again.mat", ml.load(frozen.OBJECTS))
+    return ml.load(path)
 
 
 def assert_holds(now, then, place):

@@ -38,23 +38,26 @@ def test_objects_come_back_working_and_identical(path):
     assert after.partition.repartition().IsStratified
 
 
-def test_a_version_1_file_still_opens():
-    d = dict(ml.load(Path(__file__).with_name("version_1.mat")))
-    report = ml.sidebyside(d.pop("expected"), stored.behaviour(d))
-    assert report.ok, report
+def test_a_version_1_file_still_opens_and_can_be_saved_again(path):
+    first = dict(ml.load(Path(__file__).with_name("version_1.mat")))
+    expected = first.pop("expected")
+    ml.save(path, first)
+    for d in (first, dict(ml.load(path))):
+        report = ml.sidebyside(expected, stored.behaviour(d))
+        assert report.ok, report
 
 
 def test_an_object_is_a_plain_struct_with_its_class_and_version(path):
     ml.save(path, mdl=ml.fsrnca([1, 2, 4], [1, 2, 3]))
     record = scipy.io.loadmat(path, simplify_cells=True)["mdl"]
     assert record["mlcompat_class"] == "FeatureSelectionNCARegression"
-    assert record["mlcompat_version"] == 1 and "FeatureWeights" in record
+    assert record["mlcompat_version"] == 2 and "FeatureWeights" in record
 
 
 @pytest.mark.parametrize(
     ("field", "value", "reason"),
     [
-        ("mlcompat_version", 2, "format version is 2"),
+        ("mlcompat_version", 99, "format version is 99"),
         ("mlcompat_class", "os.system", "no such class"),
         ("mlcompat_types", "{", "not a valid stored"),
         ("mlcompat_types", '{"folds":{"array":["object",6]}}', "array type object"),

@@ -68,7 +68,9 @@ def class_fields(classes: Classes) -> Fields:
     return {
         "ClassNames": classes.names,
         "Prior": classes.prior,
-        "Cost": classes.cost if is_given or len(classes) <= _MOST_CLASSES_FOR_DEFAULT_COST else None,
+        "Cost": classes.cost
+        if is_given or len(classes) <= _MOST_CLASSES_FOR_DEFAULT_COST
+        else None,
         "cost_is_given": is_given,
         "class_shares": classes.shares,
     }
