@@ -36,10 +36,8 @@ def record_fields(kind):
 def _shared(kind):
     X, ones = np.eye(2), np.ones(2)
     encoding, (classes, y) = Encoding.of(X, ["a", "b"], []), read_classes(np.arange(2), ones, {})
-    has_classes = hasattr(kind, "ClassNames")
-    fields = {*parts.encoding_fields(encoding), *parts.response_fields(Response(), has_classes)}
-    if has_classes:
-        fields |= set(parts.class_fields(classes))
+    summary = parts.Summary(encoding, Response(), classes if hasattr(kind, "ClassNames") else None)
+    fields = set(parts.summary_fields(summary))
     if issubclass(kind, HoldsData):
         rows = {"predictors": Predictors(X=X, encoding=encoding), "rows": None, "rows_used": None}
         weights = {"weights": ones, "given_weights": ones}

@@ -3,17 +3,20 @@
 Users have such files, so `FIELDS` never changes, and each upgrade gives version 2 for good.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from mlcompat.core.options import defaults
 from mlcompat.data.classes import read_classes
 from mlcompat.data.encoding import Encoding
 from mlcompat.files.records import frames, parts
 from mlcompat.files.records.lookup import TEMPLATE, template_class
 from mlcompat.files.records.record import Fields, Record, map_records, require
+from mlcompat.models.template import Template
+
+if TYPE_CHECKING:
+    from mlcompat.selection.nca.template import NcaTemplate
 
 _VERSION = 2
 
@@ -105,25 +108,31 @@ def _dataset(old: Fields) -> Fields:
     return parts.encoding_fields(encoding) | _rows(old, has_classes=not holds_numbers)
 
 
-def _template(task: str, method: str, options: Fields) -> Fields:
+def _template(template: Template, options: Fields, unset: Mapping[str, object]) -> Fields:
     """Format 1 did not note which options were given, so those that are not the default count."""
-    unset = defaults(template_class(task, method).Options)
     given = {k: v for k, v in options.items() if k in unset and not _is_default(v, unset[k])}
-    template = Record(TEMPLATE, _VERSION, {"Method": method, "Type": task, "given": given})
-    return {"ModelParameters": options, "template": template}
+    fields = template._properties("Method", "Type") | {"given": given}
+    return {"ModelParameters": options, "template": Record(TEMPLATE, _VERSION, fields)}
+
+
+def _regression_template(method: str, options: Fields) -> Fields:
+    template = template_class("regression", method).of({})
+    return _template(template, options, template.options)
 
 
 def _is_default(value: Any, default: Any) -> bool:
     if value is None or default is None:
         return value is None
-    return not isinstance(value, dict) and np.ravel(value).tolist() == np.ravel(default).tolist()
+    if isinstance(value, dict | tuple):  # A Prior's struct, or ValidationData.
+        return False
+    return np.ravel(value).tolist() == np.ravel(default).tolist()
 
 
 def _regression(old: Fields, method: str) -> Fields:
     fields = _scaled_encoding(old) | {"DefaultResponse": old["fallbacks"]}
     if "data" in old:
         fields |= _rows(_checked(old["data"], "Dataset"), has_classes=False)
-        fields |= _template("regression", method, old["ModelParameters"])
+        fields |= _regression_template(method, old["ModelParameters"])
     if len(old["quantiles"]):
         fields["Quantiles"] = old["quantiles"]
     return fields | _picked(old, "ResponseName", "ResponseTransform", "y_is_column")
@@ -146,7 +155,7 @@ def _network(old: Fields) -> Fields:
         "LayerBiases": [layer[-1] for layer in layers],
         "Activations": names[0] if len(set(names)) == 1 else names,
     }
-    return fields | _picked(old, "report")
+    return fields | {"convergence": old["report"]} if "report" in old else fields
 
 
 def _linear(old: Fields) -> Fields:
@@ -159,12 +168,18 @@ def _linear(old: Fields) -> Fields:
 
 def _partitioned(old: Fields) -> Fields:
     fields = _dataset(_checked(old["data"], "Dataset")) | _picked(old, "Partition", "Trained")
-    return fields | _template("regression", old["CrossValidatedModel"], old["ModelParameters"])
+    return fields | _regression_template(old["CrossValidatedModel"], old["ModelParameters"])
 
 
 def _nca(old: Fields, task: str) -> Fields:
     rows = _rows(_checked(old["data"], "Dataset"), has_classes=task == "classification")
-    fields = _scaled_encoding(old) | rows | _template(task, "NCA", old["ModelParameters"])
+    fields, options = _scaled_encoding(old) | rows, old["ModelParameters"]
+    # NCA's defaults follow from the data, and that of IterationLimit also from the Solver.
+    data = parts.read_dataset(map_records(fields, _frame))
+    plain = cast("NcaTemplate", template_class(task, "NCA").of({}))
+    limit = plain.replace(Solver=options["Solver"]).parameters(data)["IterationLimit"]
+    fields |= _template(plain, options, {**plain.parameters(data), "IterationLimit": limit})
+    fields["Lambda"] = options["Lambda"]
     return fields | _picked(old, "FeatureWeights", "FitInfo", "InitialLearningRate")
 
 

@@ -3,6 +3,8 @@
 Capitalized names are MATLAB's properties. The others hold what MATLAB has no property for.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mlcompat.core.objects import MatlabObject
@@ -20,6 +22,35 @@ from mlcompat.partitions.cvpartition import cvpartition
 _LABEL_KINDS = "biufU"
 _MOST_CLASSES_FOR_DEFAULT_COST = 100  # Beyond this, a Cost that nobody gave is stored as empty.
 _PARTITION_TYPES = ("kfold", "holdout", "leaveout", "resubstitution")
+
+
+class Summary(NamedTuple):
+    """What even a compact model knows of its training data."""
+
+    encoding: Encoding
+    response: Response
+    classes: Classes | None
+
+
+def summary_fields(summary: Summary) -> Fields:
+    encoding, response, classes = summary
+    fields = encoding_fields(encoding) | _response_fields(response, classes is not None)
+    return fields if classes is None else fields | class_fields(classes)
+
+
+def read_summary(fields: Fields) -> Summary:
+    has_classes = "ClassNames" in fields
+    classes = _read_classes(fields) if has_classes else None
+    return Summary(read_encoding(fields), _read_response(fields, has_classes), classes)
+
+
+def dataset_fields(data: Dataset) -> Fields:
+    summary = Summary(data.encoding, data.response, data.classes)
+    return summary_fields(summary) | data_fields(data, data.weights)
+
+
+def read_dataset(fields: Fields) -> Dataset:
+    return read_data(fields, read_summary(fields))
 
 
 def encoding_fields(encoding: Encoding) -> Fields:
@@ -47,7 +78,7 @@ def read_encoding(fields: Fields) -> Encoding:
     return Encoding(names=list(names), from_table=fields.pop("from_table"), categories=categories)
 
 
-def response_fields(response: Response, has_classes: bool) -> Fields:
+def _response_fields(response: Response, has_classes: bool) -> Fields:
     return {
         "ResponseName": response.name,
         "ScoreTransform" if has_classes else "ResponseTransform": response.transform,
@@ -55,7 +86,7 @@ def response_fields(response: Response, has_classes: bool) -> Fields:
     }
 
 
-def read_response(fields: Fields, has_classes: bool) -> Response:
+def _read_response(fields: Fields, has_classes: bool) -> Response:
     name = "ScoreTransform" if has_classes else "ResponseTransform"
     transform = fields.pop(name)
     if not isinstance(transform, MatlabObject):
@@ -76,7 +107,7 @@ def class_fields(classes: Classes) -> Fields:
     }
 
 
-def read_classes(fields: Fields) -> Classes:
+def _read_classes(fields: Fields) -> Classes:
     names, cost = fields.pop("ClassNames"), fields.pop("Cost")
     count = len(names if is_categorical(names) else vector(names, "ClassNames", _LABEL_KINDS))
     prior, shares = (_weights(fields.pop(name), name, count) for name in ("Prior", "class_shares"))
@@ -99,9 +130,8 @@ def data_fields(data: Dataset, shown_weights: np.ndarray) -> Fields:
     }
 
 
-def read_data(
-    fields: Fields, encoding: Encoding, response: Response, classes: Classes | None
-) -> Dataset:
+def read_data(fields: Fields, summary: Summary) -> Dataset:
+    encoding, response, classes = summary
     X, Y, rows_used = fields.pop("X"), fields.pop("Y"), fields.pop("RowsUsed")
     require(is_table(X) or X.dtype.kind in "biuf", "X is neither a table nor a matrix of numbers")
     require(X.shape == (len(Y), len(encoding.names)), "X does not fit Y and PredictorNames")

@@ -30,7 +30,7 @@ def restore(record: Record) -> object:
     if kind is Encoding:
         return parts.read_encoding(fields)
     if kind is Dataset:
-        return _dataset(fields)
+        return parts.read_dataset(fields)
     if issubclass(kind, Template):
         return _template(kind, fields)
     return _filled(kind, {}, fields)
@@ -63,19 +63,6 @@ def _filled(kind: type[MatlabObject], shared: Fields, fields: Fields) -> MatlabO
     return kind._from_fields(wanted | {name: fields[own[name]] for name in own})
 
 
-def _summary(fields: Fields) -> Fields:
-    has_classes = "ClassNames" in fields
-    return {
-        "encoding": parts.read_encoding(fields),
-        "response": parts.read_response(fields, has_classes),
-        "classes": parts.read_classes(fields) if has_classes else None,
-    }
-
-
-def _dataset(fields: Fields) -> Dataset:
-    return parts.read_data(fields, **_summary(fields))
-
-
 def _template(kind: type[Template], fields: Fields) -> MatlabObject:
     """Keep the given options as they are: today's defaults fill in the rest."""
     del fields["Method"], fields["Type"]
@@ -88,33 +75,37 @@ def _model(kind: type[Model], stored: Fields, job: Job | None = None) -> MatlabO
     """Build a model. A fold's model that stores no rows has those of its ``job``."""
     trained = stored.pop("Trained") if issubclass(kind, PartitionedModel) else None
     fields = map_records(stored, restore)
-    before = dict(fields)
-    summary = _summary(fields)
-    require(summary["classes"] or "_classes" not in kind._field_names(), "it has no ClassNames")
-    summary_fields = {name: before[name] for name in before.keys() - fields.keys()}
-    shared = {f"_{name}": part for name, part in summary.items()}
+    summary = parts.read_summary(fields)
+    require(summary.classes or "_classes" not in kind._field_names(), "it has no ClassNames")
+    shared = {f"_{name}": part for name, part in summary._asdict().items()}
     if issubclass(kind, HoldsData):
         shared |= _training(kind, fields, summary, job)
     if issubclass(kind, PartitionedModel):
         require(isinstance(fields["Partition"], cvpartition), "its Partition is no cvpartition")
         jobs = fold_jobs(shared["_template"], shared["_data"], fields["Partition"])
-        shared["_trained"] = None if trained is None else (*_folds(trained, summary_fields, jobs),)
+        shared["_trained"] = None if trained is None else (*_folds(trained, summary, jobs),)
     model = _filled(kind, shared, fields)
     getattr(model, "_engine", None)  # Building it checks the shapes of the learner's own fields.
     return model
 
 
-def _training(kind: type[HoldsData], fields: Fields, summary: Fields, job: Job | None) -> Fields:
+def _training(
+    kind: type[HoldsData], fields: Fields, summary: parts.Summary, job: Job | None
+) -> Fields:
     if job and "X" not in fields:
-        data = job.training_data()._replace(classes=summary["classes"])
+        data = job.training_data()._replace(classes=summary.classes)
         return {"_data": data, "_template": job.template}
     if "ModelParameters" not in kind._field_names():
         del fields["ModelParameters"]  # It is stored for readers in MATLAB; the template gives it.
-    require(isinstance(fields["template"], Template), "its template is none")
-    return {"_data": parts.read_data(fields, **summary), "_template": fields.pop("template")}
+    require(isinstance(fields["template"], Template), "its template is no FitTemplate")
+    return {"_data": parts.read_data(fields, summary), "_template": fields.pop("template")}
 
 
-def _folds(records: tuple[Record, ...], shared: Fields, jobs: list[Job]) -> Iterator[MatlabObject]:
+def _folds(
+    records: tuple[Record, ...], summary: parts.Summary, jobs: list[Job]
+) -> Iterator[MatlabObject]:
+    """Build the folds' models, which take from their parent's ``summary`` what they left out."""
+    shared = parts.summary_fields(summary)
     require(len(records) == len(jobs), "Trained does not have a model per fold")
     for record, job in zip(records, jobs, strict=True):
         if record.version > 1:

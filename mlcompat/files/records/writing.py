@@ -56,7 +56,7 @@ def _fields(value: MatlabObject) -> Fields:
     if isinstance(value, Encoding):
         return parts.encoding_fields(value)
     if isinstance(value, Dataset):
-        return _dataset_fields(value)
+        return parts.dataset_fields(value)
     if isinstance(value, Template):
         return _with_own(value._properties("Method", "Type"), value)
     return _with_own({}, value)
@@ -70,13 +70,6 @@ def _with_own(fields: Fields, value: MatlabObject) -> Fields:
     return fields
 
 
-def _dataset_fields(data: Dataset) -> Fields:
-    fields = parts.encoding_fields(data.encoding)
-    fields |= parts.response_fields(data.response, data.classes is not None)
-    fields |= {} if data.classes is None else parts.class_fields(data.classes)
-    return fields | parts.data_fields(data, data.weights)
-
-
 def _model_fields(model: Model) -> Fields:
     fields = _summary_fields(model)
     if isinstance(model, HoldsData):
@@ -87,13 +80,10 @@ def _model_fields(model: Model) -> Fields:
 
 
 def _summary_fields(model: Model) -> Fields:
-    """Write what even a compact model knows of its predictors, response and classes."""
     classes = vars(model).get("_classes")
     if classes is None and isinstance(model, HoldsData):
         classes = model._data.classes
-    fields = parts.encoding_fields(model._encoding)
-    fields |= parts.response_fields(model._response, classes is not None)
-    return fields if classes is None else fields | parts.class_fields(classes)
+    return parts.summary_fields(parts.Summary(model._encoding, model._response, classes))
 
 
 def _training_fields(model: HoldsData) -> Fields:
