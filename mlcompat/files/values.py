@@ -114,7 +114,8 @@ class Decoder:
 
     def _table(self, table: "pd.DataFrame", name: str) -> "pd.DataFrame":
         table = table.copy(deep=False)  # Several variables may share one saved table.
-        for label in table.select_dtypes(object, exclude="string").columns:
+        labels: list[str] = list(table.select_dtypes(object, exclude="string").columns)
+        for label in labels:
             cells = [self.convert(cell, f"{name}.{label}") for cell in table[label]]
             table[label] = np.fromiter(cells, object, len(cells))
         return table.infer_objects()

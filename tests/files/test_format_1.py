@@ -14,6 +14,15 @@ CHANGED = {
 # NumObservations also counts the six rows without a label.
 RECORDED["unlabelled"]["properties"]["NumObservations"] += 6
 RECORDED["unlabelled"]["display"] = RECORDED["unlabelled"]["display"].replace("ns: 24", "ns: 30")
+# A regression model's ModelParameters holds only the learner's own options.
+for name in (name for name in RECORDED if name.startswith(("mean", "network", "linear", "folds"))):
+    parameters = RECORDED[name]["properties"].get("ModelParameters", {})
+    for option in ("ResponseTransform", "ObservationsIn", "OptimizeHyperparameters"):
+        parameters.pop(option, None)
+    if "Quantiles" in parameters and not parameters["Quantiles"]["values"]:
+        del parameters["Quantiles"]
+# A Dataset, which is private, keeps these in its encoding.
+DATASET_NAMES = RECORDED["part_data"]["properties"].pop("names")
 
 
 @pytest.fixture(scope="module", params=["as saved then", "saved again"])
@@ -49,3 +58,14 @@ def test_a_stored_object_does_what_it_did(name, stored):
             assert now["shape"] == then["shape"] and now != then
         else:
             assert_holds(now, then, f"{name}: {title}")
+
+
+def test_a_stored_dataset_keeps_its_names_and_rows(stored):
+    assert stored.part_data.encoding.names == DATASET_NAMES
+    assert (stored.part_data.y == stored.mean.Y).all()
+
+
+def test_options_that_differ_from_their_default_count_as_given(stored):
+    assert set(stored.mean._template.given) == {"Standardize", "LayerSizes", "IterationLimit"}
+    assert set(stored.nca_sgd._template.given) == {"Solver", "InitialLearningRate", "PassLimit"}
+    assert not stored.classes_logical._template.given
