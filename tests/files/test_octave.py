@@ -41,7 +41,7 @@ def octave(tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.filterwarnings("ignore:.* get no prediction", "ignore:At the tuned")
+@pytest.mark.filterwarnings("ignore:.* get no prediction", "ignore:.* missing value")
 def test_our_files_open_and_survive_being_saved_again(octave):
     objects = stored.objects()
     ml.save("ours.mat", objects, names=["größe 人", "b"], face="a😀b", count=3)

@@ -199,7 +199,7 @@ def test_learners_are_imported_only_when_a_file_needs_them(path):
     code = f"""
 import sys, mlcompat as ml
 ml.load({str(path)!r}, "x")
-assert not [name for name in sys.modules if name.startswith(("mlcompat.learners", "mlcompat.models"))]
+assert not {{"mlcompat.learners", "mlcompat.models"}} & set(sys.modules)
 print(ml.load({str(path)!r}).folds.CrossValidatedModel)
 """
     assert run_python(code).strip() == "QuantileLinear"

@@ -15,7 +15,7 @@ import mlcompat as ml
 from tests.files import stored
 from tests.files.fuzz import uncompressed
 
-pytestmark = pytest.mark.filterwarnings("ignore:.* get no prediction", "ignore:At the tuned")
+pytestmark = pytest.mark.filterwarnings("ignore:.* get no prediction", "ignore:.* missing value")
 
 
 @pytest.fixture

@@ -117,7 +117,12 @@ def _template(template: Template, options: Fields, unset: Mapping[str, object]) 
 
 def _regression_template(method: str, options: Fields) -> Fields:
     template = template_class("regression", method).of({})
-    return _template(template, options, template.options)
+    unset = dict(template.options)
+    if "LayerSizes" in options:  # Activations had one name for each layer.
+        unset["Activations"] = template.replace(
+            LayerSizes=options["LayerSizes"]
+        ).options.Activations
+    return _template(template, options, unset)
 
 
 def _is_default(value: Any, default: Any) -> bool:
