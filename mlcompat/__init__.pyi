@@ -17,6 +17,12 @@ from .distances.search import knnsearch, pdist2
 from .files.load import load
 from .files.save import save
 from .files.values import Undecoded
+from .learners.discriminant.classify import classify
+from .learners.discriminant.model import (
+    ClassificationDiscriminant,
+    CompactClassificationDiscriminant,
+)
+from .learners.discriminant.training import fitcdiscr, templateDiscriminant
 from .learners.knn.model import ClassificationKNN
 from .learners.knn.template import fitcknn, templateKNN
 from .learners.linear.quantile import (
@@ -96,10 +102,12 @@ from .toolbox.train_eval import (
 
 __version__: str
 __all__ = [
+    "ClassificationDiscriminant",
     "ClassificationKNN",
     "ClassificationNaiveBayes",
     "ClassificationNeuralNetwork",
     "ClassificationPartitionedModel",
+    "CompactClassificationDiscriminant",
     "CompactClassificationNaiveBayes",
     "CompactClassificationNeuralNetwork",
     "CompactRegressionNeuralNetwork",
@@ -130,6 +138,7 @@ __all__ = [
     "average",
     "classifierEval",
     "classifierTrain",
+    "classify",
     "compact",
     "confusionmat",
     "crossval",
@@ -137,6 +146,7 @@ __all__ = [
     "designSet",
     "dsClassSize",
     "edge",
+    "fitcdiscr",
     "fitcknn",
     "fitcnb",
     "fitcnet",
@@ -208,6 +218,7 @@ __all__ = [
     "summary",
     "svmcEval",
     "svmcTrain",
+    "templateDiscriminant",
     "templateKNN",
     "templateNaiveBayes",
     "test",
