@@ -14,6 +14,9 @@ from .core.errors import (
 from .core.repairs import repairs
 from .core.structs import Struct
 from .distances.search import knnsearch, pdist2
+from .evaluation.confusionchart import ConfusionMatrixChart, confusionchart
+from .evaluation.perfcurve import perfcurve
+from .evaluation.rocmetrics import rocmetrics
 from .files.load import load
 from .files.save import save
 from .files.values import Undecoded
@@ -113,6 +116,7 @@ __all__ = [
     "CompactRegressionNeuralNetwork",
     "CompactRegressionQuantileLinear",
     "CompactRegressionQuantileNeuralNetwork",
+    "ConfusionMatrixChart",
     "DataError",
     "FeatureSelectionNCAClassification",
     "FeatureSelectionNCARegression",
@@ -140,6 +144,7 @@ __all__ = [
     "classifierTrain",
     "classify",
     "compact",
+    "confusionchart",
     "confusionmat",
     "crossval",
     "cvpartition",
@@ -189,6 +194,7 @@ __all__ = [
     "pdist2",
     "perfCv",
     "perfLoo",
+    "perfcurve",
     "plot",
     "prData",
     "prctile",
@@ -209,6 +215,7 @@ __all__ = [
     "resubMargin",
     "resubPredict",
     "rng",
+    "rocmetrics",
     "save",
     "selectFeatures",
     "sequentialfs",

@@ -101,6 +101,8 @@ CALLS = {
     **dict.fromkeys(("maxk", "mink"), lambda X, y: (X, 2, 1)),
     "grp2idx": lambda X, y: (y,),
     "confusionmat": lambda X, y: (y, y),
+    "confusionchart": lambda X, y: (y, y),
+    "perfcurve": lambda X, y: (y, Y, 2),
     "rng": lambda X, y: (1, "twister"),
     "repairs": lambda X, y: ("on",),
     **dict.fromkeys(("rand", "randn"), lambda X, y: (2, 3)),
@@ -133,7 +135,9 @@ _SYNONYMS = {
     "names": ["name"],
     "old": ["statset"],
     "opt": ["param"],
+    "predictedLabels": ["m"],
     "seed": ["Type"],
+    "trueLabels": ["m"],
     "variables": ["name"],
 }
 

@@ -1,0 +1,1 @@
+"""Performance curves and the confusion chart."""
