@@ -43,9 +43,9 @@ class _Rows(NamedTuple):
 class ClassCurves(MatlabObject):
     """Labelled scores. With one class name, Prior and Cost are for that class and the rest."""
 
+    ClassNames: Labels
     Labels: Labels
     Scores: np.ndarray
-    ClassNames: Labels
     Weights: np.ndarray
     Prior: np.ndarray
     Cost: np.ndarray

@@ -83,7 +83,8 @@ def _draw(ax: "Axes", line: Line, label: str, style: dict[str, Any]) -> "Line2D"
     (curve,) = ax.plot(line.x, line.y, label=label, gid="curve", **style)
     if line.point is not None:
         curve.set_markevery([])
-        ax.plot(*line.point, zorder=3, **style | {"linestyle": "none", "markevery": None})
+        style.update(linestyle="none", markevery=None, zorder=3)
+        ax.plot(*line.point, **style)
     return curve
 
 

@@ -29,7 +29,7 @@ def slot_in_points(ax: "Axes") -> np.ndarray:
     """Give the width and height of the Axes' place in the figure, which no layout changes."""
     place = ax.get_subplotspec()
     box = ax.get_position() if place is None else place.get_position(ax.figure.figure)
-    return np.asarray(box.size * ax.figure.bbox.size * POINTS_PER_INCH / ax.figure.dpi)
+    return np.asarray(box.size) * ax.figure.bbox.size * POINTS_PER_INCH / ax.figure.dpi
 
 
 def widest(texts: Sequence[str]) -> float:
