@@ -7,12 +7,13 @@ without touching that stream; None draws from it.
 import contextlib
 import numbers
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcompat.core.rules import NONNEGATIVE, choice, integer
+from mlcompat.core.structs import Struct
 from mlcompat.learners.network.regression import fitrqnet
 from mlcompat.selection.nca.classification import fscnca
 from mlcompat.selection.nca.regression import fsrnca
@@ -129,7 +130,7 @@ class NCASelector(_Selector):
                 IterationLimit=self.max_iter,
             )
         self.feature_importances_ = weights = np.array(self.model_.FeatureWeights)
-        self.n_iter_ = len(self.model_.FitInfo.Iteration)
+        self.n_iter_ = len(cast(Struct, self.model_.FitInfo).Iteration)
         ranked = self.model_.selectFeatures(NumFeatures=self.n_features_to_select) - 1
         is_heavy = weights[ranked] >= threshold * weights.max()
         self.selected_ = ranked if self.n_features_to_select else ranked[is_heavy]

@@ -9,7 +9,7 @@ from mlcompat.core.errors import DataError, OptionError
 from mlcompat.core.wording import describe
 from mlcompat.data import dummies, tables
 from mlcompat.data.arguments import oriented, per_row, read_numbers, read_weights
-from mlcompat.data.arrays import Rows, is_table, require_length, require_moderate
+from mlcompat.data.arrays import Data, Rows, is_table, require_length, require_moderate
 from mlcompat.data.dataset import Dataset
 from mlcompat.data.labels import MISSING, Labels, read_labels
 from mlcompat.engines.network.losses import WeightedRows
@@ -46,8 +46,9 @@ def read_validation(data: Dataset, options: Mapping[str, Any]) -> tuple[Rows, La
         if is_table(parts):
             column = options["Weights"]
             has_weights = isinstance(column, str) and column in tables.column_names(parts)
-            parts = parts, data.response.name, column if has_weights else None
-        X, Y, weights = parts if len(parts) == 3 else (*parts, None)
+            X, Y, weights = parts, data.response.name, column if has_weights else None
+        else:
+            X, Y, weights = parts[0], parts[1], parts[2] if len(parts) == 3 else None
         predictors = data.encoding.matched(oriented(X, options)).copy()
         require_moderate(data.encoding.encode(predictors), "X")
         y = _read_response(data, per_row(X, Y, "Y"))
@@ -57,7 +58,7 @@ def read_validation(data: Dataset, options: Mapping[str, Any]) -> tuple[Rows, La
         raise type(error)(f"In ValidationData: {error}") from None
 
 
-def _read_response(data: Dataset, Y: Any) -> Labels:
+def _read_response(data: Dataset, Y: Data) -> Labels:
     if data.classes is None:
         require_moderate(y := read_numbers(Y, "Y"), "Y")
         return y
