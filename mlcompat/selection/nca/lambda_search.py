@@ -176,8 +176,8 @@ def ncaLambdaSearch(
 
 
 def _test_loss(job: Job) -> float:
-    test = job.data.take(cast(Split, job.split).test)
-    return float(job.fit().loss(test.X, given_responses(test)))
+    test = cast(Split, job.split).test
+    return float(job.fit().loss(job.data.X[test], given_responses(job.data)[test]))
 
 
 def _is_regression(X: Data, Y: Data, options: Struct) -> bool:

@@ -28,7 +28,8 @@ class NcaTemplate(Template):
 
     def with_weights(self, data: Dataset, weights: np.ndarray) -> Dataset:
         """Drop the rows whose weight is 0, and scale the others' weights to a mean of 1."""
-        data, weights = data.keep(weights > 0), weights[weights > 0]
+        if not weights.all():
+            data, weights = data.keep(weights > 0), weights[weights > 0]
         _require_two_rows(len(data))
         return data._replace(weights=weights / weights.mean())
 
