@@ -86,9 +86,7 @@ from .toolbox.design_sets import designSet, dsClassSize, inputNormalize
 from .toolbox.recognition_rates import knncLoo, knncLooWrtK, perfCv, perfLoo
 from .toolbox.search_result import InputSelection, inputSelectPlot
 from .toolbox.searches import inputSelectExhaustive, inputSelectSequential
-from .toolbox.train_eval import (
-    classifierEval,
-    classifierTrain,
+from .toolbox.shorthands import (
     gmmcEval,
     gmmcTrain,
     knncEval,
@@ -102,6 +100,7 @@ from .toolbox.train_eval import (
     svmcEval,
     svmcTrain,
 )
+from .toolbox.train_eval import classifierEval, classifierTrain
 
 __version__: str
 __all__ = [

@@ -19,7 +19,8 @@ def axes_for(
         return instance(Axes, "a matplotlib Axes").check("ax", ax)
     import matplotlib.pyplot as plt
 
-    is_blank = plt.get_fignums() and len(plt.gcf().get_children()) == 1  # Only its background.
+    # A blank figure has one child, which is its background.
+    is_blank = plt.get_fignums() and len(plt.gcf().get_children()) == 1
     figure = plt.gcf() if is_blank else plt.figure(figsize=size)
     figure.set_layout_engine(layout)
     return figure.add_subplot()

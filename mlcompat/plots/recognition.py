@@ -13,7 +13,9 @@ import numpy as np
 from mlcompat.plots.axes import as_plain_text, axes_for, legend, shortened
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.transforms import Bbox
 
 _FONT_SIZES = (11, 10, 9, 8, 7)
 _LINE_SPACING = 1.2
@@ -24,8 +26,8 @@ _OWN_PLACE = (0.1, 0.02, 0.87, 0.92)
 _STEP_FONT_SIZE = 9
 
 
-class Search(NamedTuple):
-    rates: np.ndarray  # NaN for a model without one.
+class RatedModels(NamedTuple):
+    rates: np.ndarray  # A model without a rate has NaN.
     subsets: Sequence[tuple[int, ...]]  # Inputs count from 1.
     names: Sequence[str]
     function: str
@@ -50,18 +52,19 @@ class Search(NamedTuple):
 class _Drawing(NamedTuple):
     """What we have drawn on an Axes, so that a further search can join it."""
 
-    place: Any  # The Axes' box before we made room for labels.
-    searches: list[Search]
-    artists: list[Any]
+    place: "Bbox"  # The Axes' box before we made room for labels.
+    searches: list[RatedModels]
+    artists: list["Artist"]
 
 
-def plot_recognition(search: Search, ax: "Axes | None") -> "Axes":
+def plot_recognition(search: RatedModels, ax: "Axes | None") -> "Axes":
     if ax is None:
         ax = axes_for(None, _figure_size(search), layout="none")
         ax.set_position(_OWN_PLACE)
     ax = axes_for(ax)
     drawing = vars(ax).get("_recognition")
-    if drawing is None or drawing.artists[0].axes is None:  # Or the user has cleared the Axes.
+    # An artist loses its Axes when the user clears them.
+    if drawing is None or drawing.artists[0].axes is None:
         drawing = _Drawing(drawing.place if drawing else ax.get_position(), [], [])
         vars(ax)["_recognition"] = drawing
     while drawing.artists:
@@ -106,11 +109,11 @@ def _text_inches(texts: Sequence[str], font_size: float) -> float:
     return 1.04 * max(widths) / 72
 
 
-def _longest_label(search: Search, font_size: float) -> float:
+def _longest_label(search: RatedModels, font_size: float) -> float:
     return _text_inches([search.spelled(subset) for subset in search.subsets], font_size)
 
 
-def _fitting_font(search: Search, width: float, height: float) -> float | None:
+def _fitting_font(search: RatedModels, width: float, height: float) -> float | None:
     for size in _FONT_SIZES:
         has_width = len(search.rates) * size * _LINE_SPACING / 72 <= width
         if has_width and _longest_label(search, size) + 0.15 <= _MOST_OF_HEIGHT * height:
@@ -118,7 +121,7 @@ def _fitting_font(search: Search, width: float, height: float) -> float | None:
     return None
 
 
-def _figure_size(search: Search) -> tuple[float, float]:
+def _figure_size(search: RatedModels) -> tuple[float, float]:
     shares = np.array(_OWN_PLACE[2:])
     font_size = _fitting_font(search, *(shares * _LARGEST_FIGURE))
     if font_size is None:
@@ -134,7 +137,7 @@ def _below(ax: "Axes", transform: Any, inches: float) -> Any:
     return transform + ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans)
 
 
-def _draw_every_model(ax: "Axes", search: Search, font_size: float) -> None:
+def _draw_every_model(ax: "Axes", search: RatedModels, font_size: float) -> None:
     rates, best = search.rates, search.best
     models = np.arange(1, len(rates) + 1)
     ax.vlines(models, 0, rates, color="limegreen", linewidth=1, clip_on=False)
@@ -153,7 +156,7 @@ def _draw_every_model(ax: "Axes", search: Search, font_size: float) -> None:
     ax.tick_params(axis="x", labelbottom=False, bottom=False)
 
 
-def _draw_by_size(ax: "Axes", searches: list[Search], width: float, height: float) -> float:
+def _draw_by_size(ax: "Axes", searches: list[RatedModels], width: float, height: float) -> float:
     """Draw each search's best curve over its other models; give the inches needed underneath."""
     from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
@@ -191,7 +194,7 @@ def _draw_by_size(ax: "Axes", searches: list[Search], width: float, height: floa
 
 
 def _label_leaders(
-    ax: "Axes", search: Search, leaders: list[int], width: float, height: float
+    ax: "Axes", search: RatedModels, leaders: list[int], width: float, height: float
 ) -> float:
     """Name what each size's best model adds, as far as labels fit; the overall best always does."""
     subsets = [search.subsets[model] for model in leaders]

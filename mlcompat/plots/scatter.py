@@ -1,5 +1,6 @@
 """Samples in their first two features, coloured by class."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -24,7 +25,7 @@ def plot_classes(
 ) -> "Axes":
     ax = axes_for(ax)
     dots = [ax.plot(*X[:2, codes == code], ".")[0] for code in range(len(classes))]
-    rows = -(-len(classes) // _CLASSES_PER_ROW) if len(classes) <= _MOST_LEGEND_ENTRIES else 0
+    rows = math.ceil(len(classes) / _CLASSES_PER_ROW) if len(classes) <= _MOST_LEGEND_ENTRIES else 0
     if rows:
         place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": _CLASSES_PER_ROW}
         legend(ax, dots, [shortened(name, 14) for name in classes], **place)

@@ -20,23 +20,26 @@ from mlcompat.core.rules import (
 )
 from mlcompat.core.structs import Struct
 from mlcompat.core.wording import suggestion
+from mlcompat.engines.mixture import em
 from mlcompat.toolbox import model_structs
 from mlcompat.toolbox.classifiers.base import Classifier
-from mlcompat.toolbox.classifiers.estimator import Estimator
+from mlcompat.toolbox.classifiers.estimator import Estimator, Fittable
 from mlcompat.toolbox.classifiers.gaussian import NaiveBayes, QuadraticClassifier
 from mlcompat.toolbox.classifiers.least_squares import LeastSquares
 from mlcompat.toolbox.classifiers.mixture import MixtureClassifier
 from mlcompat.toolbox.classifiers.neighbours import NearestNeighbours
 from mlcompat.toolbox.classifiers.svm import SupportVectorMachine
 
+NameOrEstimator = str | Fittable
+
 _STRUCT = instance(Mapping, "a struct or dict of options")
-_PRIOR = Option(None, list_of(POSITIVE), "A weight for each class; the class counts by default.")
+_PRIOR = Option(None, list_of(POSITIVE), "Weight the classes by these, not by their counts.")
 
 
 class Entry(NamedTuple):
-    options: dict[str, Any]  # Options, or dicts of them.
+    options: dict[str, Any]  # Each value is an Option, or a dict like this one.
     engine: Callable[[Struct], Classifier]
-    pack: Callable[[Any, Any], Struct]  # From the engine and its model.
+    pack: Callable[[Any, Any], Struct]  # It takes the engine and its model.
     unpack: Callable[[Struct], model_structs.Unpacked]
 
 
@@ -50,25 +53,27 @@ def _neighbours(opt: Struct) -> Classifier:
 
 def _mixtures(opt: Struct) -> Classifier:
     arch, train = opt.arch, opt.train
-    limits = train.maxIteration, train.minImprove, train.minVariance
-    return MixtureClassifier(_prior(opt), tuple(np.ravel(arch.gaussianNum)), arch.covType, *limits)
+    settings = em.Settings(arch.covType, train.maxIteration, train.minImprove, train.minVariance)
+    return MixtureClassifier(_prior(opt), tuple(np.ravel(arch.gaussianNum)), settings)
 
 
 CATALOGUE = {
     "knnc": Entry(
         {
-            "k": Option(1, COUNT, "The number of neighbours."),
+            "k": Option(1, COUNT, "Let this many neighbours vote."),
             "method": Option(
                 "none", choice("none", "kMeans"), "Keep the samples, or only centres."
             ),
-            "centerNum4eachClass": Option(4, COUNT, "The centres per class, for 'kMeans'."),
+            "centerNum4eachClass": Option(
+                4, COUNT, "With 'kMeans', keep this many centres per class."
+            ),
         },
         _neighbours,
         model_structs.pack_neighbours,
         model_structs.unpack_neighbours,
     ),
     "svmc": Entry(
-        {"cost": Option(3.0, POSITIVE, "The box constraint.")},
+        {"cost": Option(3.0, POSITIVE, "Limit each coefficient to this box constraint.")},
         lambda opt: SupportVectorMachine(opt.cost),
         model_structs.pack_support_vectors,
         model_structs.unpack_support_vectors,
@@ -88,8 +93,12 @@ CATALOGUE = {
     "gmmc": Entry(
         {
             "arch": {
-                "gaussianNum": Option(2, list_of(COUNT), "Gaussians for all classes, or for each."),
-                "covType": Option(2, integer(1, 3), "1 spherical, 2 diagonal, 3 full."),
+                "gaussianNum": Option(
+                    2, list_of(COUNT), "Use this many Gaussians in all classes, or in each."
+                ),
+                "covType": Option(
+                    2, integer(1, 3), "Make covariances spherical (1), diagonal (2) or full (3)."
+                ),
             },
             "train": {
                 "useKmeans": Option(
@@ -97,11 +106,13 @@ CATALOGUE = {
                     integer(1, 1)._replace(allowed="1 (0 is not supported)"),
                     "Start from k-means.",
                 ),
-                "maxIteration": Option(100, COUNT, "The most EM steps."),
+                "maxIteration": Option(100, COUNT, "Take at most this many EM steps."),
                 "minImprove": Option(
                     2.0**-52, NONNEGATIVE, "Stop at a smaller gain in log likelihood."
                 ),
-                "minVariance": Option(2.0**-52, POSITIVE, "The floor of every covariance entry."),
+                "minVariance": Option(
+                    2.0**-52, POSITIVE, "Raise every covariance entry to at least this."
+                ),
                 "showInfo": Option(
                     0, integer(0, 0)._replace(allowed="0 (1 is not supported)"), "Print nothing."
                 ),
@@ -123,24 +134,25 @@ _NAME = choice(*CATALOGUE, refused=("src", "linc"))
 _NAME_OR_OBJECT = _NAME._replace(allowed=f"{_NAME.allowed}, or an object with fit and predict")
 
 
-def is_estimator(classifier: Any) -> bool:
+def is_estimator(classifier: object) -> bool:
     return not isinstance(classifier, type) and all(
         hasattr(classifier, m) for m in ("fit", "predict")
     )
 
 
-def entry_for(classifier: Any) -> Entry:
+def entry_for(classifier: object) -> Entry:
     return CATALOGUE[_NAME_OR_OBJECT.check("classifier", classifier)]
 
 
-def engine_for(classifier: Any, opt: Any) -> Classifier:
+def engine_for(classifier: NameOrEstimator, opt: object, argument: str = "opt") -> Classifier:
+    """Make an engine with the given options; errors call them by the name ``argument``."""
     if is_estimator(classifier):
-        return Estimator(classifier, {} if is_empty(opt) else _STRUCT.check("param", opt))
+        return Estimator(classifier, {} if is_empty(opt) else _STRUCT.check(argument, opt))
     entry = entry_for(classifier)
-    return entry.engine(read_options(entry.options, opt, "param"))
+    return entry.engine(read_options(entry.options, opt, argument))
 
 
-def read_options(declaration: dict[str, Any], given: Any, path: str) -> Struct:
+def read_options(declaration: dict[str, Any], given: object, path: str) -> Struct:
     """Check a struct of options, and fill in the defaults."""
     given = {} if is_empty(given) else _STRUCT.check(path, given)
     values = {}

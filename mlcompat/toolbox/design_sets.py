@@ -52,12 +52,14 @@ def designSet(X: Data, y: Data) -> Struct:
     """
     data = read_arguments(X, y, defaults(DataOptions), read_labels)
     DS = Struct(
-        input=read_matrix(data.X, columns=len(data.names)).T.copy(),
+        input=read_input(read_matrix(data.X, columns=len(data.names)).T.copy(), "X"),
         output=Response(is_column=data.y_is_column).shaped(data.y),
     )
     if is_table(X):
         DS.inputName = list(data.names)
-    DS.outputName = level_names(read_samples(DS).labels)
+    _, labels = _read_groups(data.y, "y")
+    _require_classes(labels, 2, "y")
+    DS.outputName = level_names(labels)
     return DS
 
 
@@ -104,7 +106,7 @@ def read_samples(DS: DesignSet, fewest_classes: int = 2) -> Samples:
             "designSet(X, y) makes one."
         )
     X = read_input(DS["input"], "DS.input")
-    codes, labels = _read_groups(DS, "output")
+    codes, labels = _read_groups(DS["output"], "DS.output")
     X = X.T if X.shape == (len(codes), 1) else X
     if X.shape[1] != len(codes):
         cause = "it looks transposed" if len(X) == len(codes) else "the lengths differ"
@@ -112,24 +114,28 @@ def read_samples(DS: DesignSet, fewest_classes: int = 2) -> Samples:
             f"DS.input must be features by samples, with a column for each of the {len(codes)} "
             f"labels in DS.output; its shape is {X.shape}, so {cause}."
         )
-    if len(labels) < fewest_classes:
-        raise DataError(f"DS.output has a single class, {level_names(labels)[0]}; two are needed.")
+    _require_classes(labels, fewest_classes, "DS.output")
     names = input_names(DS)
     if len(names) != len(X):  # Scripts cut DS.input down to some rows, and leave the names.
         names = [f"{index:>{len(str(len(X)))}}" for index in range(1, len(X) + 1)]
     groups = None
     if has_field(DS, "groupId"):
-        groups = _read_groups(DS, "groupId")[0]
+        groups = _read_groups(DS["groupId"], "DS.groupId")[0]
         require_length(groups, len(codes), "DS.groupId", per="sample")
         if not groups.any():
             raise DataError("DS.groupId has a single group, which leaves nothing to train on.")
     return Samples(X, codes, labels, names, groups)
 
 
-def _read_groups(DS: DesignSet, field: str) -> tuple[np.ndarray, np.ndarray]:
-    codes, labels = group(read_labels(DS[field], f"DS.{field}"))
+def _require_classes(labels: np.ndarray, fewest: int, name: str) -> None:
+    if len(labels) < fewest:
+        raise DataError(f"{name} has a single class, {level_names(labels)[0]}; two are needed.")
+
+
+def _read_groups(values: ArrayLike, name: str) -> tuple[np.ndarray, np.ndarray]:
+    codes, labels = group(read_labels(values, name))
     if (codes == MISSING).any():
-        raise DataError(f"DS.{field} is NaN or missing for sample {codes.argmin() + 1}.")
+        raise DataError(f"{name} is NaN or missing for sample {codes.argmin() + 1}.")
     return codes, labels
 
 

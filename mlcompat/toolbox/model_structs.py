@@ -12,11 +12,11 @@ import numpy as np
 
 from mlcompat.core.rules import COUNT, POSITIVE, array, list_of
 from mlcompat.core.structs import Struct
-from mlcompat.engines.gaussian.kernels import FULL, SPHERICAL
+from mlcompat.engines.mixture.em import FULL, SPHERICAL, Mixture
 from mlcompat.toolbox.classifiers.base import Classifier, Samples
 from mlcompat.toolbox.classifiers.gaussian import Gaussians, NaiveBayes, QuadraticClassifier
 from mlcompat.toolbox.classifiers.least_squares import LeastSquares
-from mlcompat.toolbox.classifiers.mixture import Mixture, MixtureClassifier, Mixtures
+from mlcompat.toolbox.classifiers.mixture import MixtureClassifier, Mixtures
 from mlcompat.toolbox.classifiers.neighbours import NearestNeighbours
 from mlcompat.toolbox.classifiers.svm import SupportVectorMachine, SupportVectors
 
@@ -99,7 +99,7 @@ def unpack_support_vectors(cPrm: Struct) -> Unpacked:
 
 
 def pack_quadratic(engine: Classifier, model: Gaussians) -> Struct:
-    classes = [_gaussian(*moments) for moments in zip(*model[:2], strict=True)]
+    classes = [_gaussian(*moments) for moments in zip(model.means, model.covariances, strict=True)]
     return Struct({"class": classes, "prior": model.prior})
 
 
@@ -131,7 +131,9 @@ def unpack_naive_bayes(cPrm: Struct) -> Unpacked:
 
 def pack_mixtures(engine: MixtureClassifier, model: Mixtures) -> Struct:
     def one(weight: float, mean: np.ndarray, covariance: np.ndarray) -> Struct:
-        sigma = {SPHERICAL: covariance[0, 0], FULL: covariance}.get(engine.kind, covariance[:, 0])
+        sigma = {SPHERICAL: covariance[0, 0], FULL: covariance}.get(
+            engine.settings.kind, covariance[:, 0]
+        )
         return Struct(w=weight, mu=mean, sigma=sigma)
 
     classes = [Struct(gmmPrm=list(map(one, *mixture))) for mixture in model.classes]

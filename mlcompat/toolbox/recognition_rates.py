@@ -13,7 +13,7 @@ from mlcompat.core.rules import COUNT, FLAG, integer, number
 from mlcompat.data.labels import level_names
 from mlcompat.plots.curves import plot_curves
 from mlcompat.plots.scatter import plot_classes
-from mlcompat.toolbox.catalogue import CATALOGUE, engine_for, read_options
+from mlcompat.toolbox.catalogue import CATALOGUE, NameOrEstimator, engine_for, read_options
 from mlcompat.toolbox.classifiers import neighbours
 from mlcompat.toolbox.classifiers.base import Samples
 from mlcompat.toolbox.design_sets import (
@@ -56,7 +56,7 @@ def _rate_and_classes(
 
 def perfLoo(
     DS: DesignSet,
-    classifier: Any = "qc",
+    classifier: NameOrEstimator = "qc",
     opt: Mapping[str, Any] | None = None,
     showPlot: bool = False,
     *,
@@ -122,7 +122,7 @@ def knncLoo(
     0.9667
     """
     samples, k = read_samples(DS), read_options(CATALOGUE["knnc"].options, opt, "opt").k
-    found = neighbours.nearest(samples.X, k, groups=samples.groups)[0]
+    found = neighbours.nearest(samples.X, k, groups=samples.groups).indices
     results = _rate_and_classes(DS, samples, neighbours.votes(samples, found)[:, -1], showPlot, ax)
     return outputs(nargout, *results, (found.T if k > 1 else found[:, 0]) + 1)
 
@@ -150,7 +150,7 @@ def knncLooWrtK(
     2-NNR ===> 94.67%.
     """
     samples = read_samples(DS)
-    found = neighbours.nearest(samples.X, COUNT.check("kMax", kMax), groups=samples.groups)[0]
+    found = neighbours.nearest(samples.X, COUNT.check("kMax", kMax), groups=samples.groups).indices
     rates = (neighbours.votes(samples, found) == samples.codes[:, None]).mean(axis=0)
     for k, rate in enumerate(rates, 1):
         print(f"\t{k}-NNR ===> {100 * rate:.2f}%.")
@@ -163,7 +163,7 @@ def knncLooWrtK(
 
 def perfCv(
     DS: DesignSet,
-    classifier: Any = "qc",
+    classifier: NameOrEstimator = "qc",
     opt: Mapping[str, Any] | None = None,
     foldNum: float = 10,
     showPlot: bool = False,

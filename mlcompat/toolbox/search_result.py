@@ -10,7 +10,7 @@ from mlcompat.core.errors import DataError
 from mlcompat.core.objects import Unpackable
 from mlcompat.core.rules import INDEX, TEXT, Rule, array, instance, list_of
 from mlcompat.data.arrays import flatten, require_length
-from mlcompat.plots.recognition import Search, plot_recognition
+from mlcompat.plots.recognition import RatedModels, plot_recognition
 from mlcompat.toolbox.design_sets import read_names
 
 if TYPE_CHECKING:
@@ -38,8 +38,11 @@ class InputSelection(Unpackable):
     """
 
     _outputs = (
-        *("bestSelectedInput", "bestRecogRate"),
-        *("allSelectedInput", "allRecogRate", "elapsedTime"),
+        "bestSelectedInput",
+        "bestRecogRate",
+        "allSelectedInput",
+        "allRecogRate",
+        "elapsedTime",
     )
     callingFunction: str
     classifier: str
@@ -109,7 +112,7 @@ class InputSelection(Unpackable):
         >>> ax = ml.inputSelectSequential(DS, 4, "qc", plotOpt=0, Verbose=0).plot(ax)
         """
         rates, name = 100 * self.allRecogRate, str(label or self.classifier)
-        search = Search(rates, self._subsets(), self.inputName, self.callingFunction, name)
+        search = RatedModels(rates, self._subsets(), self.inputName, self.callingFunction, name)
         return plot_recognition(search, ax)
 
     def _subsets(self) -> list[tuple[int, ...]]:
@@ -178,4 +181,4 @@ def inputSelectPlot(
     if highest > len(names):
         raise DataError(f"allSelectedInput holds input {highest}, but inputName has {len(names)}.")
     title = TEXT.check("callingFunction", callingFunction)
-    return plot_recognition(Search(rates, subsets, names, title, str(label or title)), ax)
+    return plot_recognition(RatedModels(rates, subsets, names, title, str(label or title)), ax)

@@ -2,11 +2,12 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 
+from mlcompat.core.console import printable
 from mlcompat.core.errors import DataError, SizeError
 from mlcompat.core.notices import warn
 from mlcompat.core.options import Option, matlab_call, search_outputs
@@ -14,7 +15,7 @@ from mlcompat.core.pool import run_blocks
 from mlcompat.core.progress import progress
 from mlcompat.core.rules import FLAG, VERBOSITY, is_empty, number
 from mlcompat.data.arrays import require_length
-from mlcompat.toolbox.catalogue import engine_for
+from mlcompat.toolbox.catalogue import NameOrEstimator, engine_for
 from mlcompat.toolbox.classifiers.base import SingularError
 from mlcompat.toolbox.design_sets import DesignSet, input_names, read_samples
 from mlcompat.toolbox.search_result import InputSelection
@@ -30,15 +31,30 @@ _INPUT_COUNT = number("a number >= 1, or inf", lambda x: x >= 1)
 Subset = tuple[int, ...]
 
 
-class SearchOptions(TypedDict, total=False):
-    Verbose: Annotated[int, Option(1, VERBOSITY, "0 prints nothing.")]
+class _Model(NamedTuple):
+    number: int  # The empty subset has the number -1.
+    inputs: Subset
 
 
-class _Search:
+def _say(text: str) -> None:
+    print(printable(text))
+
+
+class VerboseOption(TypedDict, total=False):
+    Verbose: Annotated[int, Option(1, VERBOSITY, "Print nothing if this is 0.")]
+
+
+class _InputSearch:
     """The record and the console text of one search. Inputs count from 0 in here."""
 
     def __init__(
-        self, DS: DesignSet, inputNum: Any, classifier: Any, param: Any, plotOpt: Any, verbose: int
+        self,
+        DS: DesignSet,
+        inputNum: float | None,
+        classifier: NameOrEstimator,
+        param: object,
+        plotOpt: object,
+        verbose: int,
     ) -> None:
         self.began = time.perf_counter()
         self.notes: set[str] = set()
@@ -49,17 +65,18 @@ class _Search:
         asked = self.width if is_empty(inputNum) else _INPUT_COUNT.check("inputNum", inputNum)
         self.asked, self.size = min(asked, self.width), int(min(asked, self.width))
         if is_empty(classifier) or (isinstance(classifier, str) and not classifier):
-            classifier = "knnc" if classifier is None else "qc"  # As the toolbox falls through.
-        self.engine = engine_for(classifier, param)
+            # The toolbox defaults to knnc, but treats an empty name as qc.
+            classifier = "knnc" if classifier is None else "qc"
+        self.engine = engine_for(classifier, param, "param")
         self.name = classifier if isinstance(classifier, str) else self.engine.name
         self.is_drawn = FLAG.check("plotOpt", plotOpt)
-        self.verbose, self.lists_models = verbose, verbose and self.is_drawn
+        self.verbose, self.lists_models = verbose, verbose > 0 and self.is_drawn
         self.rates: list[float] = []
         self.parents: list[int] = []
         self.added: list[int] = []
         self.first_unrated: Subset = ()
 
-    def run(self, total: int, steps: Callable[["_Search"], Iterator[int]]) -> None:
+    def run(self, total: int, steps: Callable[["_InputSearch"], Iterator[int]]) -> None:
         if total > MOST_MODELS:
             count = f"{total:,} ({total})" if total < 1e30 else f"about 1e{math.log10(total):.0f}"
             raise SizeError(
@@ -67,7 +84,7 @@ class _Search:
             )
         self.total = total
         if self.lists_models:
-            print(
+            _say(
                 f"\nConstruct {total} {self.name} models, each with up to {self.asked:g} inputs "
                 f"selected from {self.width} candidates..."
             )
@@ -89,7 +106,7 @@ class _Search:
             self.first_unrated = self.first_unrated or subset
         if self.lists_models:
             rated = f"Recog. rate = {100 * rate:.{decimals}f}%"
-            print(
+            _say(
                 f"{word} {len(self.rates)}/{self.total}: selected={{{self.spelled(subset)}}} "
                 f"=> {'no rate (singular covariance)' if math.isnan(rate) else rated}"
             )
@@ -115,7 +132,7 @@ class _Search:
         if sentences:
             warn(" ".join(sentences))
 
-    def spelled(self, subset: Any) -> str:
+    def spelled(self, subset: Iterable[int]) -> str:
         return ", ".join(self.samples.names[index] for index in subset)
 
     def finish(self, function: str, maximal: str, ax: "Axes | None") -> InputSelection:
@@ -130,7 +147,7 @@ class _Search:
         )
         if self.verbose:
             best = result.bestSelectedInput - 1
-            print(
+            _say(
                 f"\nOverall {maximal} recognition rate = {100 * result.bestRecogRate:.1f}%.\n"
                 f"Selected {len(best)} inputs (out of {self.width}): {self.spelled(best)}"
             )
@@ -140,12 +157,12 @@ class _Search:
         return result
 
 
-def _sequential_steps(search: _Search) -> Iterator[int]:
+def _sequential_steps(search: _InputSearch) -> Iterator[int]:
     kept: Subset = ()
     parent, unused = -1, list(range(search.width))
     for step in range(1, search.size + 1):
         if search.lists_models:
-            print(f"\nSelecting input {step}:")
+            _say(f"\nSelecting input {step}:")
         first, is_singular = len(search.rates), bool(kept) and math.isnan(search.rates[parent])
         rates = np.full(len(unused), np.nan) if is_singular else search.score(kept, unused)
         for candidate, rate in zip(unused, rates, strict=True):
@@ -153,30 +170,30 @@ def _sequential_steps(search: _Search) -> Iterator[int]:
         best = int(np.nan_to_num(rates, nan=-1).argmax())
         kept, parent = (*kept, unused.pop(best)), first + best
         if search.verbose and not math.isnan(rates[best]):
-            print(f"Currently selected inputs: {search.spelled(kept)}")
+            _say(f"Currently selected inputs: {search.spelled(kept)}")
         yield len(rates)
 
 
-def _exhaustive_steps(search: _Search) -> Iterator[int]:
+def _exhaustive_steps(search: _InputSearch) -> Iterator[int]:
     """Extend each subset of one size by each later input, which gives lexicographic order."""
 
     def later(kept: Subset) -> range:
         return range(kept[-1] + 1 if kept else 0, search.width)
 
-    def score(model: tuple[int, Subset]) -> np.ndarray:
-        return search.score(model[1], later(model[1]))
+    def score(model: _Model) -> np.ndarray:
+        return search.score(model.inputs, later(model.inputs))
 
-    level: list[tuple[int, Subset]] = [(-1, ())]
+    level = [_Model(-1, ())]
     is_threaded = search.engine.gains_from_threads(search.samples)
     for _ in range(search.size):
-        shorter, level = [model for model in level if later(model[1])], []
+        shorter, level = [model for model in level if later(model.inputs)], []
         for start in range(0, len(shorter), _BATCH):
             batch = shorter[start : start + _BATCH]
             scores = run_blocks(score, batch) if is_threaded else map(score, batch)
             for (parent, kept), rates in zip(batch, scores, strict=True):
                 for candidate, rate in zip(later(kept), rates, strict=True):
-                    level.append((len(search.rates), (*kept, candidate)))
-                    search.record(parent, level[-1][1], rate, "modelIndex", 6)
+                    level.append(_Model(len(search.rates), (*kept, candidate)))
+                    search.record(parent, level[-1].inputs, rate, "modelIndex", 6)
                 yield len(rates)
 
 
@@ -184,13 +201,13 @@ def _exhaustive_steps(search: _Search) -> Iterator[int]:
 def inputSelectSequential(
     DS: DesignSet,
     inputNum: float | None = None,
-    classifier: Any = "knnc",
+    classifier: NameOrEstimator = "knnc",
     param: Mapping[str, Any] | None = None,
     plotOpt: bool | int = 1,
-    *pairs: Any,
+    *pairs: object,
     nargout: int | None = None,
     ax: "Axes | None" = None,
-    **options: Unpack[SearchOptions],
+    **options: Unpack[VerboseOption],
 ) -> Any:
     """Select inputs one at a time, by their leave-one-out recognition rate.
 
@@ -222,7 +239,7 @@ def inputSelectSequential(
     >>> best, rate
     (array([3, 4, 1, 2]), 0.96)
     """
-    search = _Search(DS, inputNum, classifier, param, plotOpt, options["Verbose"])
+    search = _InputSearch(DS, inputNum, classifier, param, plotOpt, options["Verbose"])
     search.run(sum(search.width - step for step in range(search.size)), _sequential_steps)
     return search_outputs(nargout, search.finish("inputSelectSequential", "maximal", ax))
 
@@ -231,13 +248,13 @@ def inputSelectSequential(
 def inputSelectExhaustive(
     DS: DesignSet,
     inputNum: float | None = None,
-    classifier: Any = "knnc",
+    classifier: NameOrEstimator = "knnc",
     param: Mapping[str, Any] | None = None,
     plotOpt: bool | int = 1,
-    *pairs: Any,
+    *pairs: object,
     nargout: int | None = None,
     ax: "Axes | None" = None,
-    **options: Unpack[SearchOptions],
+    **options: Unpack[VerboseOption],
 ) -> Any:
     """Try every subset of inputs, the smaller first. More than 2**20 models are refused.
 
@@ -258,7 +275,7 @@ def inputSelectExhaustive(
     >>> ml.inputSelectExhaustive(ml.prData("iris"), 2, plotOpt=0, Verbose=0).names
     ['petal length', 'petal width']
     """
-    search = _Search(DS, inputNum, classifier, param, plotOpt, options["Verbose"])
+    search = _InputSearch(DS, inputNum, classifier, param, plotOpt, options["Verbose"])
     total, subsets = 0, 1
     for size in range(search.size):
         subsets = subsets * (search.width - size) // (size + 1)

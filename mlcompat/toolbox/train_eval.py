@@ -1,9 +1,10 @@
-"""``classifierTrain``, ``classifierEval``, and the pair of each classifier."""
+"""``classifierTrain`` and ``classifierEval``."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mlcompat.core.errors import OptionError
 from mlcompat.core.options import outputs
@@ -11,10 +12,17 @@ from mlcompat.core.rules import COUNT, FLAG, choice, instance, integer
 from mlcompat.core.structs import Struct
 from mlcompat.core.unpacking import warn_of_forgotten_nargout
 from mlcompat.data.labels import codes_among, has_label, read_labels
-from mlcompat.toolbox.catalogue import CATALOGUE, engine_for, entry_for, is_estimator, read_options
+from mlcompat.toolbox.catalogue import (
+    CATALOGUE,
+    NameOrEstimator,
+    engine_for,
+    entry_for,
+    is_estimator,
+    read_options,
+)
 from mlcompat.toolbox.classifiers import neighbours
 from mlcompat.toolbox.classifiers.base import Classifier
-from mlcompat.toolbox.classifiers.estimator import Estimator
+from mlcompat.toolbox.classifiers.estimator import Estimator, Fitted
 from mlcompat.toolbox.design_sets import (
     DesignSet,
     has_field,
@@ -30,7 +38,7 @@ _MODEL = instance(Mapping, "the struct that training returned")
 
 
 def classifierTrain(
-    classifier: Any,
+    classifier: NameOrEstimator,
     DS: DesignSet | str,
     opt: Mapping[str, Any] | None = None,
     showPlot: bool = False,
@@ -67,7 +75,7 @@ def classifierTrain(
     engine, samples = engine_for(classifier, opt), read_samples(DS)
     model = engine.fit(samples)
     if is_estimator(classifier):
-        cPrm = Struct(estimator=model[0], dim=len(samples.X))
+        cPrm = Struct(estimator=model.estimator, dim=len(samples.X))
     else:
         cPrm = entry_for(classifier).pack(engine, model)
     cPrm.labels = like_output(DS["output"], samples.labels)
@@ -80,7 +88,12 @@ def classifierTrain(
 
 
 def classifierEval(
-    classifier: Any, DS: Any, cPrm: Mapping[str, Any], showPlot: bool = False, *, nargout: int = 1
+    classifier: NameOrEstimator,
+    DS: DesignSet | ArrayLike,
+    cPrm: Mapping[str, Any],
+    showPlot: bool = False,
+    *,
+    nargout: int = 1,
 ) -> Any:
     """Classify samples with a trained classifier.
 
@@ -102,7 +115,7 @@ def classifierEval(
         Classes by samples. For knnc it is 1 / (1 + the squared distance to the class's nearest
         member); for svmc and lsec a vector of NaN.
     recogRate : float
-        Like the next, an empty array if there is no ``output`` to compare with.
+        This and ``hitIndex`` are empty arrays if there is no ``output`` to compare with.
     hitIndex : ndarray
         The correct samples, from 1.
     neighbours : ndarray
@@ -117,8 +130,10 @@ def classifierEval(
     engine, model, features, labels = _unpack(classifier, _MODEL.check("cPrm", cPrm))
     is_knnc = isinstance(engine, neighbours.NearestNeighbours)
     integer(1, 5 if is_knnc else 4).check("nargout", nargout)
-    DS = DS if isinstance(DS, Mapping) and "input" in DS else {"input": DS}
-    X = read_input(DS["input"], "DS.input", features)
+    name = "DS.input"
+    if not (isinstance(DS, Mapping) and "input" in DS):
+        DS, name = {"input": DS}, "DS"
+    X = read_input(DS["input"], name, features)
     trained, given = input_names(cPrm), input_names(DS)
     if len(set(given)) == len(X) and given != trained and sorted(given) == sorted(trained):
         X, DS = X[[given.index(name) for name in trained]], {**DS, "inputName": trained}
@@ -135,11 +150,15 @@ def classifierEval(
         shown = samples if has_truth else read_samples({**DS, "input": X, "output": computed}, 1)
         show_samples(DS, shown, None if is_right is None else ~is_right)
     scores = engine.scores(model, X) if nargout > 1 else None
-    nearest = neighbours.nearest(model.X, vars(engine)["k"], X)[0].T + 1 if nargout > 4 else None
+    nearest = (
+        neighbours.nearest(model.X, vars(engine)["k"], X).indices.T + 1 if nargout > 4 else None
+    )
     return outputs(nargout, computed, scores, rate, hits, nearest)
 
 
-def _unpack(classifier: Any, cPrm: Mapping[str, Any]) -> tuple[Classifier, Any, int, np.ndarray]:
+def _unpack(
+    classifier: NameOrEstimator, cPrm: Mapping[str, Any]
+) -> tuple[Classifier, Any, int, np.ndarray]:
     entry = None if is_estimator(classifier) else entry_for(classifier)
     if entry is CATALOGUE["knnc"] and "input" in cPrm:
         samples, k = read_samples(cPrm), COUNT.check("cPrm.k", dict(cPrm).get("k", 1))
@@ -147,7 +166,7 @@ def _unpack(classifier: Any, cPrm: Mapping[str, Any]) -> tuple[Classifier, Any, 
     try:
         if entry is None:
             labels = read_labels(cPrm["labels"], "cPrm.labels")
-            return Estimator(classifier, {}), (cPrm["estimator"], labels), cPrm["dim"], labels
+            return Estimator(classifier, {}), Fitted(cPrm["estimator"], labels), cPrm["dim"], labels
         engine, model, features, classes = entry.unpack(Struct(cPrm))
         # The toolbox's own structs have no labels: it numbers the classes from 1.
         labels = read_labels(dict(cPrm).get("labels", np.arange(classes or 1) + 1), "cPrm.labels")
@@ -161,44 +180,3 @@ def _unpack(classifier: Any, cPrm: Mapping[str, Any]) -> tuple[Classifier, Any, 
         raise OptionError(
             f"cPrm is not a model of {classifier}: {problem or 'a field has a wrong value'}."
         ) from error
-
-
-def _pair(name: str, title: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    def train(
-        DS: DesignSet | str,
-        opt: Mapping[str, Any] | None = None,
-        showPlot: bool = False,
-        *,
-        nargout: int = 1,
-    ) -> Any:
-        return classifierTrain(name, DS, opt, showPlot, nargout=nargout)
-
-    def evaluate(
-        DS: Any, cPrm: Mapping[str, Any], showPlot: bool = False, *, nargout: int = 1
-    ) -> Any:
-        return classifierEval(name, DS, cPrm, showPlot, nargout=nargout)
-
-    for function, verb in ((train, "Train"), (evaluate, "Eval")):
-        function.__name__ = function.__qualname__ = name + verb
-        function.__doc__ = f"""{verb.replace("Eval", "Apply")} {title}.
-
-    Parameters
-    ----------
-    DS, {"opt" if function is train else "cPrm"}, showPlot, nargout
-        As for `classifier{verb}`, which also gives the outputs.
-
-    Examples
-    --------
-    >>> DS, TS = ml.prData("iris", nargout=2)
-    >>> ml.{name}Eval(TS, ml.{name}Train(DS)).shape
-    (75,)
-    """
-    return train, evaluate
-
-
-knncTrain, knncEval = _pair("knnc", "a k-nearest-neighbour classifier")
-svmcTrain, svmcEval = _pair("svmc", "a support vector classifier")
-qcTrain, qcEval = _pair("qc", "a quadratic classifier")
-nbcTrain, nbcEval = _pair("nbc", "a naive Bayes classifier")
-gmmcTrain, gmmcEval = _pair("gmmc", "a Gaussian mixture classifier")
-lsecTrain, lsecEval = _pair("lsec", "a least-squares classifier")

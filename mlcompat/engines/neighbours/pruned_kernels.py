@@ -1,15 +1,16 @@
-"""The nearest-neighbour search.
+"""The nearest-neighbour search for feature selection.
 
 A distance is the sum of squared differences, added in the order of the features and without fused
 operations, since ties decide results. All candidates of a selection step share the sum over the
 kept features. That sum is a lower bound, so it rules most samples out unseen.
 
 The samples are sorted by one kept feature, the key. A tile of queries works outward from its own
-place, and stops on each side where the gap in the key alone exceeds its neighbours' distances.
+place, and stops on each side where the gap in the key alone exceeds its neighbours' distances
+(Friedman, Baskett and Shustek, 1975).
 """
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from mlcompat.compiled.jit import inlined, kernel, subroutine
 from mlcompat.compiled.simd import (
     NARROW,
     WIDE,
+    Vector,
     aligned_rows,
     lanes_less,
     largest,
@@ -28,6 +30,7 @@ from mlcompat.compiled.simd import (
     store,
     where_less,
 )
+from mlcompat.compiled.sizes import ceil_div, round_up
 
 # The rows of a set's tags. START is the first place among the samples with as large a key.
 KEY, INDEX, GROUP, START = range(4)
@@ -36,23 +39,42 @@ _LONGEST_RUN = 512
 _RANK_WIDTH = 2 * NARROW
 _ALL_LANES = 2**NARROW - 1
 
+# An entry holds a distance and a sample's index in each lane.
+Entry = tuple[Vector, Vector]
+
+
+class SortedSet(NamedTuple):
+    """Samples in the order of their keys. Kept features and tags are padded with Inf."""
+
+    kept: np.ndarray  # Kept features by members.
+    candidates: np.ndarray  # Members by chunks by lanes, with a candidate feature in each lane.
+    tags: np.ndarray
+
+
+class _Scratch(NamedTuple):
+    """The working memory of one tile of queries."""
+
+    shared: np.ndarray
+    shortlist: np.ndarray
+    limits: np.ndarray
+    rankings: np.ndarray
+
 
 @kernel
 def lay_out(
     X: np.ndarray, kept: int, order: np.ndarray, groups: np.ndarray, key: int, keys: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Give a set in the order of feature ``key``, if it has any kept; ``keys`` are the samples'.
+) -> SortedSet:
+    """Arrange samples in the order of feature ``key``; ``keys`` are those of the searched set.
 
-    A set is its kept features by members, its members by chunks by lanes of candidates, and its
-    tags. Features and tags are padded with Inf. Spare lanes repeat a candidate, or they would
-    need neighbours of their own.
+    Spare lanes repeat a candidate, or they would need neighbours of their own.
     """
-    count, chunks = len(order), max(-((kept - len(X)) // NARROW), 1)
-    rows = aligned_rows(kept + 4, -(-count // WIDE) * WIDE)
+    count, chunks = len(order), max(ceil_div(len(X) - kept, NARROW), 1)
+    rows = aligned_rows(kept + 4, round_up(count, WIDE))
     lanes, tags, start = aligned_rows(count, chunks * NARROW), rows[kept:], 0
     for row in range(len(rows)):
         store(rows, (row, rows.shape[1] - WIDE), splat(math.inf, WIDE))
-        for place in range(count if row < kept else 0):
+    for row in range(kept):
+        for place in range(count):
             rows[row, place] = X[row, order[place]]
     for place, member in enumerate(order):
         for lane in range(lanes.shape[1]):
@@ -61,7 +83,7 @@ def lay_out(
         while start < len(keys) - 1 and keys[start] < tags[KEY, place]:
             start += 1
         tags[INDEX, place], tags[GROUP, place], tags[START, place] = member, groups[member], start
-    return rows[:kept], lanes.reshape(count, chunks, NARROW), tags
+    return SortedSet(rows[:kept], lanes.reshape(count, chunks, NARROW), tags)
 
 
 @subroutine
@@ -86,7 +108,7 @@ def _shared_distances(
 
 
 @inlined
-def _in_order(one: tuple[Any, Any], other: tuple[Any, Any]) -> tuple[Any, Any]:
+def _in_order(one: Entry, other: Entry) -> tuple[Entry, Entry]:
     """Sort two (distance, index) pairs in each lane: the nearer first, or else the earlier."""
     (a, i), (b, j) = one, other
     first = where_less(a, b, i, where_less(b, a, j, minimum(i, j)))
@@ -95,59 +117,59 @@ def _in_order(one: tuple[Any, Any], other: tuple[Any, Any]) -> tuple[Any, Any]:
 
 
 @inlined
-def _load_rank(ranking: np.ndarray, rank: int) -> tuple[Any, Any]:
+def _load_rank(ranking: np.ndarray, rank: int) -> Entry:
     return load(ranking, (rank, 0), NARROW), load(ranking, (rank, NARROW), NARROW)
 
 
 @inlined
-def _store_rank(ranking: np.ndarray, rank: int, entry: tuple[Any, Any]) -> None:
+def _store_rank(ranking: np.ndarray, rank: int, entry: Entry) -> None:
     store(ranking, (rank, 0), entry[0])
     store(ranking, (rank, NARROW), entry[1])
 
 
 @inlined
-def _list_hopefuls(
+def _fill_shortlist(
     shared: np.ndarray,
     tags: np.ndarray,
     run: tuple[int, int],
     limit: np.ndarray,
     group: float,
-    hopefuls: np.ndarray,
+    shortlist: np.ndarray,
 ) -> int:
     """List the places in a run that are outside the group and may beat (distance, index)."""
     count, farthest, latest = 0, limit[0], limit[1]
-    beyond = farthest * (1 + 2.0**-51) + 5e-324  # Just above it, to let ties in.
+    beyond = farthest * (1 + 2.0**-51) + 5e-324  # This is just above it, to let ties in.
     for column in range(0, run[1] - run[0], WIDE):
         known, indices = load(shared, (column,), WIDE), load(tags, (INDEX, run[0] + column), WIDE)
         bits = lanes_less(known, farthest) | lanes_less(known, beyond) & lanes_less(indices, latest)
         while bits:
-            place = hopefuls[np.uint64(count)] = column + lowest_bit(bits)
+            place = shortlist[np.uint64(count)] = column + lowest_bit(bits)
             theirs = tags[GROUP, np.uint64(run[0] + place)]
-            count += (theirs != group) & (theirs < math.inf)
+            count += 1 if (theirs != group) & (theirs < math.inf) else 0
             bits &= bits - 1
     return count
 
 
 @inlined
 def _rank(
-    samples: tuple[Any, ...],
+    samples: SortedSet,
     own: np.ndarray,
     shared: np.ndarray,
     first: int,
-    hopefuls: np.ndarray,
+    shortlist: np.ndarray,
     ranking: np.ndarray,
     limit: np.ndarray,
 ) -> None:
-    """Enter hopefuls in one query's lists; its limit is their largest last distance and index.
+    """Enter the shortlist in one query's rankings, and set its limit to their worst entries.
 
     Each chunk of candidates has k ranks, and each rank a distance and an index per lane.
     """
-    _, candidates, tags = samples
+    candidates, tags = samples.candidates, samples.tags
     k, farthest, latest = len(ranking) // len(own), splat(0.0, NARROW), splat(0.0, NARROW)
     for chunk in range(len(own)):
         query, end = load(own, (chunk, 0), NARROW), (chunk + 1) * k - 1
         last = _load_rank(ranking, end)
-        for place in hopefuls:
+        for place in shortlist:
             gap = load(candidates, (first + place, chunk, 0), NARROW) - query
             index = splat(tags[INDEX, np.uint64(first + place)], NARROW)
             entry = shared[np.uint64(place)] + gap * gap, index
@@ -167,7 +189,7 @@ def _rank(
 def _next_run(
     tags: np.ndarray, keys: np.ndarray, limits: np.ndarray, low: int, high: int, is_upward: bool
 ) -> tuple[int, int]:
-    """Extend the searched places on a side where a query may find more; by nothing if none may."""
+    """Give the next places to search, on a side where a query may find more; else none."""
     above = below = False
     for member in range(len(keys)):
         if high < tags.shape[1]:
@@ -177,19 +199,19 @@ def _next_run(
     length = min((high - low) // (2 * WIDE) * WIDE + WIDE, _LONGEST_RUN)
     if above and (is_upward or not below):
         return high, min(high + length, tags.shape[1])
-    return max(low - length * below, 0), low
+    return max(low - length, 0) if below else low, low
 
 
 @subroutine
 def _search_tile(
-    samples: tuple[Any, ...],
-    queries: tuple[Any, ...],
+    samples: SortedSet,
+    queries: SortedSet,
     first: int,
     members: int,
-    scratch: tuple[Any, ...],
+    scratch: _Scratch,
 ) -> None:
     (kept, _, tags), (query_kept, query_candidates, query_tags) = samples, queries
-    shared, hopefuls, limits, rankings = scratch
+    shared, shortlist, limits, rankings = scratch
     for member in range(members):
         limits[member, 0] = limits[member, 1] = math.inf
         for rank in range(rankings.shape[1]):
@@ -204,26 +226,26 @@ def _search_tile(
         _shared_distances(kept, query_kept[:, first : first + members], run, shared)
         for member in range(members):
             row, group = shared[member], query_tags[GROUP, first + member]
-            count = _list_hopefuls(row, tags, run, limits[member], group, hopefuls)
+            count = _fill_shortlist(row, tags, run, limits[member], group, shortlist)
             if count:
                 own, ranking = query_candidates[first + member], rankings[member]
-                _rank(samples, own, row, run[0], hopefuls[:count], ranking, limits[member])
+                _rank(samples, own, row, run[0], shortlist[:count], ranking, limits[member])
 
 
 @kernel
 def nearest(
-    samples: tuple[Any, ...],
-    queries: tuple[Any, ...],
+    samples: SortedSet,
+    queries: SortedSet,
     start: int,
     found: np.ndarray,
     nearest_distances: np.ndarray,
 ) -> None:
     """Fill ``found[candidate, query - start]`` with the nearest samples outside its group."""
     width, asked, k = found.shape
-    lists = samples[1].shape[1] * k
+    lists = samples.candidates.shape[1] * k
     rankings = aligned_rows(TILE * lists, np.int64(_RANK_WIDTH)).reshape(TILE, lists, _RANK_WIDTH)
     shared = aligned_rows(np.int64(TILE), np.int64(_LONGEST_RUN))
-    scratch = shared, np.empty(_LONGEST_RUN, np.int64), np.empty((TILE, 2)), rankings
+    scratch = _Scratch(shared, np.empty(_LONGEST_RUN, np.int64), np.empty((TILE, 2)), rankings)
     for first in range(0, asked, TILE):
         members = min(TILE, asked - first)
         _search_tile(samples, queries, start + first, members, scratch)

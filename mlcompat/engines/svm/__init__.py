@@ -1,1 +1,1 @@
-"""Kernel rows and sequential minimal optimization."""
+"""Support vector machines: kernel rows, sequential minimal optimization, and voting."""

@@ -45,7 +45,7 @@ class Classifier:
     """An engine holds its options. Predictions are class codes."""
 
     name: str
-    is_compiled = True  # And so gains from threads.
+    is_compiled = True  # Compiled code frees the GIL, so it can gain from threads.
 
     def fit(self, samples: Samples) -> Any:
         raise NotImplementedError

@@ -24,7 +24,7 @@ class Gaussians(NamedTuple):
 
 @dataclass(frozen=True)
 class WithPrior(Classifier):
-    prior: np.ndarray | None = None  # The class counts by default.
+    prior: np.ndarray | None = None  # None stands for the class counts.
 
     def without_classes(self, present: np.ndarray) -> Self:
         return self if self.prior is None else replace(self, prior=self.prior[present])
@@ -36,12 +36,6 @@ class WithPrior(Classifier):
         return self.prior
 
 
-def distances(X: np.ndarray, mean: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Give Mahalanobis distances, then what `kernels.squared_distances` returns."""
-    out = np.empty(X.shape[1])
-    return out, *kernels.squared_distances(kernel_input(X), mean, covariance, out)
-
-
 class QuadraticClassifier(WithPrior):
     """Covariances are divided by the class size, and not regularised."""
 
@@ -49,10 +43,10 @@ class QuadraticClassifier(WithPrior):
 
     def fit(self, samples: Samples) -> Gaussians:
         model = self._moments(samples, len(samples.X))
-        for code, (mean, covariance) in enumerate(zip(*model[:2], strict=True)):
-            _, _, least, weakest = distances(samples.X[:, :0], mean, covariance)
-            if least == 0:
-                raise SingularError(_singular(samples, code, int(weakest), covariance))
+        for code, (mean, covariance) in enumerate(zip(model.means, model.covariances, strict=True)):
+            found = kernels.mahalanobis(samples.X[:, :0], mean, covariance)
+            if found.least_unexplained == 0:
+                raise SingularError(_singular(samples, code, found.weakest_feature, covariance))
         return model
 
     def _moments(self, samples: Samples, width: int) -> Gaussians:
@@ -68,8 +62,8 @@ class QuadraticClassifier(WithPrior):
     def scores(self, model: Gaussians, X: np.ndarray) -> np.ndarray:
         scores = np.empty((len(model.means), X.shape[1]))
         for code, (mean, covariance, prior) in enumerate(zip(*model, strict=True)):
-            squares, constant, _, _ = distances(X, mean, covariance)
-            scores[code] = np.log(prior) + constant - 0.5 * squares
+            found = kernels.mahalanobis(X, mean, covariance)
+            scores[code] = np.log(prior) + found.log_constant - 0.5 * found.squares
         if not np.isfinite(scores.max(axis=0)).all():
             raise DataError("A covariance is singular, or the input is too far out to score.")
         return scores
@@ -90,7 +84,9 @@ class QuadraticClassifier(WithPrior):
             remaining = np.maximum(remaining, _LEAST_REMAINING)
             growth = count / (count - 1)
             change = squares - growth * squares / remaining - np.log(remaining)
-            shift = 0.5 * self._free_features(samples, members) + (self.prior is None)
+            shift = 0.5 * self._free_features(samples, members)
+            if self.prior is None:  # The class count, which serves as the prior, falls too.
+                shift += 1
             scores[code, members] += 0.5 * change.sum(axis=0) - shift * np.log(growth)
         predicted, is_close = best_and_unsure(scores)
         return predicted, unsure | is_close
@@ -98,9 +94,9 @@ class QuadraticClassifier(WithPrior):
     def _blocks(
         self, samples: Samples, model: Gaussians, code: int, members: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Give the members' squared distances in each independent block, and who is unsure."""
+        """Give the members' squared distances in each independent block, and mark the unsure."""
         X = samples.X.take(members, 1)
-        squares, _, least, _ = distances(X, model.means[code], model.covariances[code])
+        squares, _, least, _ = kernels.mahalanobis(X, model.means[code], model.covariances[code])
         nearly_singular = least * (1 - squares / (len(members) - 1)) < 10 * kernels.DEPENDENT
         return squares[None], nearly_singular
 
@@ -132,7 +128,7 @@ class NaiveBayes(QuadraticClassifier):
     def shortcut(self, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
         predicted, unsure = super().shortcut(samples)
         is_constant = [np.ptp(samples.X.take(each, 1), axis=1) == 0 for each in samples.by_class()]
-        for row in samples.X[np.any(is_constant, axis=0)]:  # The range may hang on one sample.
+        for row in samples.X[np.any(is_constant, axis=0)]:  # Without an extreme, the range shrinks.
             unsure[[row.argmin(), row.argmax()]] = True
         return predicted, unsure
 

@@ -1,80 +1,54 @@
 """The k-nearest-neighbour classifier."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from mlcompat.compiled.jit import kernel_input
 from mlcompat.core.errors import OptionError
 from mlcompat.core.memory import require_memory
-from mlcompat.core.pool import cut, run_blocks
-from mlcompat.engines.neighbours import pruned_kernels as kernels
+from mlcompat.engines.mixture.kmeans import cluster_centres
+from mlcompat.engines.neighbours import pruned
+from mlcompat.engines.neighbours.pruned_kernels import running_votes
 from mlcompat.toolbox.classifiers.base import Classifier, Samples
-from mlcompat.toolbox.classifiers.mixture import cluster_centres
 
 _FEWEST_SAMPLES_TO_SORT_BY_EACH = 1500
 
 
-def _search(
-    X: np.ndarray,
-    kept: int,
-    k: int,
-    queries: np.ndarray | None,
-    groups: np.ndarray | None,
-    digest: Callable[[np.ndarray, np.ndarray, np.ndarray], Any],
-) -> list[Any]:
-    """Find neighbours under the first ``kept`` features, plus each later one in turn if any.
+class Neighbours(NamedTuple):
+    indices: np.ndarray  # Queries by k.
+    nearest_distances: np.ndarray  # These are squared.
 
-    Without ``queries``, each sample asks among those outside its group. Each block of queries goes
-    to ``digest(queries, neighbours, nearest_distances)``, so that not all need to be held.
-    """
-    count = X.shape[1]
-    barred = 0 if queries is not None else 1 if groups is None else np.bincount(groups).max()
-    if k > count - barred:
-        raise OptionError(f"k must be from 1 to the {count - barred} available samples; got {k}.")
-    key = np.ptp(X[:kept], axis=1).argmax() if kept else 0
-    order = X[key].argsort(kind="stable") if kept else np.arange(count)
-    sorting = key, X[key, order] if kept else np.zeros(1)
-    groups = np.arange(count) if groups is None else np.array(groups, np.int64)
-    ours = theirs = kernels.lay_out(kernel_input(X), kept, order, groups, *sorting)
-    if queries is not None:
-        order, outside = queries[key].argsort(), np.full(queries.shape[1], -1)
-        theirs = kernels.lay_out(kernel_input(queries), kept, order, outside, *sorting)
 
-    def block(span: slice) -> Any:
-        found = np.empty((max(len(X) - kept, 1), span.stop - span.start, k), np.int64)
-        distances = np.empty(found.shape[:2])
-        kernels.nearest(ours, theirs, span.start, found, distances)
-        return digest(order[span], found, distances)
-
-    chunks = ours[1].shape[1]
-    work = count * (kept + 8 * chunks) + 100 * k * k * chunks
-    return run_blocks(block, cut(len(order), work, kernels.TILE))
+def _require_enough(count: int, k: int, groups: np.ndarray | None, are_left_out: bool) -> None:
+    if are_left_out:
+        count -= 1 if groups is None else np.bincount(groups).max()
+    if k > count:
+        raise OptionError(f"k must be from 1 to the {count} available samples; got {k}.")
 
 
 def nearest(
     X: np.ndarray, k: int, queries: np.ndarray | None = None, groups: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Give each query's k nearest samples, and its squared distance to the first."""
+) -> Neighbours:
+    """Find each query's k nearest samples. Without queries, each sample asks outside its group."""
     count = (X if queries is None else queries).shape[1]
-    require_memory(24 * count * min(k, X.shape[1]), f"A list of {k} neighbours for each sample")
-    found, distances = np.empty((count, min(k, X.shape[1])), np.int64), np.empty(count)
+    _require_enough(X.shape[1], k, groups, are_left_out=queries is None)
+    require_memory(24 * count * k, f"A list of {k} neighbours for each sample")
+    found = Neighbours(np.empty((count, k), np.int64), np.empty(count))
 
-    def keep(asked: np.ndarray, neighbours: np.ndarray, nearest_distances: np.ndarray) -> None:
-        found[asked], distances[asked] = neighbours[0], nearest_distances[0]
+    def keep(block: pruned.Block) -> None:
+        found.indices[block.queries] = block.neighbours[0]
+        found.nearest_distances[block.queries] = block.nearest_distances[0]
 
-    _search(X, len(X), k, queries, groups, keep)
-    return found, distances
+    pruned.search(X, len(X), k, queries, groups, keep)
+    return found
 
 
 def votes(samples: Samples, neighbours: np.ndarray) -> np.ndarray:
     """Give the winning class among the first 1, 2, ... neighbours, along the last axis."""
     codes = samples.codes.astype(np.int64, copy=False)[neighbours]
-    kernels.running_votes(
-        codes.reshape(-1, codes.shape[-1]), np.empty(len(samples.labels), np.int64)
-    )
+    running_votes(codes.reshape(-1, codes.shape[-1]), np.empty(len(samples.labels), np.int64))
     return codes
 
 
@@ -97,27 +71,31 @@ class NearestNeighbours(Classifier):
         return Samples(np.hstack(parts), codes, samples.labels, samples.names)
 
     def predict(self, model: Samples, X: np.ndarray) -> np.ndarray:
-        return votes(model, nearest(model.X, self.k, X)[0])[:, -1]
+        return votes(model, nearest(model.X, self.k, X).indices)[:, -1]
 
     def scores(self, model: Samples, X: np.ndarray) -> np.ndarray:
-        distances = [nearest(model.X[:, members], 1, X)[1] for members in model.by_class()]
+        distances = [
+            nearest(model.X[:, members], 1, X).nearest_distances for members in model.by_class()
+        ]
         return 1 / (1 + np.array(distances))
 
     def leave_one_out(self, samples: Samples) -> np.ndarray:
         if self.centres is not None:
             return super().leave_one_out(samples)
-        return votes(samples, nearest(samples.X, self.k, groups=samples.groups)[0])[:, -1]
+        return votes(samples, nearest(samples.X, self.k, groups=samples.groups).indices)[:, -1]
 
     def hits(self, samples: Samples, kept: Sequence[int], candidates: Sequence[int]) -> np.ndarray:
-        is_lone = not len(kept) and len(samples.codes) >= _FEWEST_SAMPLES_TO_SORT_BY_EACH
-        if self.centres is not None or is_lone:
+        sorts_by_each = not len(kept) and len(samples.codes) >= _FEWEST_SAMPLES_TO_SORT_BY_EACH
+        if self.centres is not None or sorts_by_each:
             return super().hits(samples, kept, candidates)
 
-        def count(asked: np.ndarray, neighbours: np.ndarray, _: np.ndarray) -> np.ndarray:
-            return (votes(samples, neighbours)[..., -1] == samples.codes[asked]).sum(axis=1)
+        def count(block: pruned.Block) -> np.ndarray:
+            predicted = votes(samples, block.neighbours)[..., -1]
+            return (predicted == samples.codes[block.queries]).sum(axis=1)
 
+        _require_enough(len(samples.codes), self.k, samples.groups, are_left_out=True)
         X = samples.X[[*kept, *candidates]]
-        return np.sum(_search(X, len(kept), self.k, None, samples.groups, count), axis=0)
+        return np.sum(pruned.search(X, len(kept), self.k, None, samples.groups, count), axis=0)
 
     def gains_from_threads(self, samples: Samples) -> bool:
         return self.centres is None and len(samples.codes) >= 300

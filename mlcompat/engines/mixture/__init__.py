@@ -1,0 +1,1 @@
+"""k-means, and Gaussian mixtures by expectation maximization."""
