@@ -3,6 +3,9 @@
 The caller evaluates the objective at ``vectors[TRIAL]``, leaves the gradient in
 ``vectors[TRIAL_GRADIENT]`` and calls `advance`. So one solver serves both an objective that Python
 spreads over threads and one that is compiled into the same loop.
+
+The line search brackets and bisects (Lewis and Overton, 2013). L-BFGS is that of Nocedal (1980),
+and BFGS follows Nocedal and Wright (2006).
 """
 
 import math
@@ -19,26 +22,21 @@ _STRONG_WOLFE, _BACKTRACKING = 1, 2
 # What the gradient tolerance is relative to, where that exceeds 1: nothing, the first gradient,
 # or the smaller of the first gradient and the current objective.
 GRADIENT_SCALES = ("none", "start", "objective")
-_OBJECTIVE = 2
+_UNSCALED, _OBJECTIVE = 0, 2
 _DECREASE = 1e-4
 _CURVATURE = 0.9
 
+_REAL_FIELDS = (
+    "gradient_tolerance", "step_tolerance", "relative_step_tolerance", "loss_tolerance",
+    "initial_step", "value", "gradient_norm", "gradient_scale", "step_norm", "gamma",
+    "first_gradient_norm", "alpha", "length", "low", "high", "slope",
+)  # fmt: skip
+_INTEGER_FIELDS = (
+    "iteration_limit", "trial_limit", "line_search", "relative_to",
+    "status", "iteration", "trials", "updates", "curvature_ok",
+)  # fmt: skip
 STATE = np.dtype(
-    [
-        (name, np.float64)
-        for name in (
-            *("gradient_tolerance", "step_tolerance", "relative_step_tolerance", "loss_tolerance"),
-            *("initial_step", "value", "gradient_norm", "gradient_scale", "step_norm", "gamma"),
-            *("first_gradient_norm", "alpha", "length", "low", "high", "slope"),
-        )
-    ]
-    + [
-        (name, np.int64)
-        for name in (
-            *("iteration_limit", "trial_limit", "line_search", "relative_to"),
-            *("status", "iteration", "trials", "updates", "curvature_ok"),
-        )
-    ]
+    [(name, np.float64) for name in _REAL_FIELDS] + [(name, np.int64) for name in _INTEGER_FIELDS]
 )
 
 
@@ -56,6 +54,35 @@ def _combine(out: np.ndarray, i: int, own: float, factor: float, other: np.ndarr
     for k in range(0, out.shape[1], NARROW):
         scaled = own * load(out, (i, k), NARROW)
         store(out, (i, k), fma(factor, load(other, (j, k), NARROW), scaled))
+
+
+@subroutine
+def _turn(
+    vectors: np.ndarray, factor: float, pairs: np.ndarray, added: int, scale: float, following: int
+) -> float:
+    """Add a multiple of one row to the direction, scale it, and give its product with another.
+
+    The recursion is limited by memory traffic, so this does all three in one pass.
+    """
+    sums = splat(0.0, NARROW)
+    for k in range(0, vectors.shape[1], NARROW):
+        direction = load(vectors, (DIRECTION, k), NARROW)
+        direction = scale * fma(factor, load(pairs, (added, k), NARROW), direction)
+        store(vectors, (DIRECTION, k), direction)
+        sums = fma(load(pairs, (following, k), NARROW), direction, sums)
+    return total(sums)
+
+
+@subroutine
+def _remember_pair(vectors: np.ndarray, pairs: np.ndarray, row: int) -> float:
+    """Copy the step and the change of gradient to ``row`` and the next; give their product."""
+    sums = splat(0.0, NARROW)
+    for k in range(0, vectors.shape[1], NARROW):
+        step, change = load(vectors, (STEP, k), NARROW), load(vectors, (CHANGE, k), NARROW)
+        store(pairs, (row, k), step)
+        store(pairs, (row + 1, k), change)
+        sums = fma(step, change, sums)
+    return total(sums)
 
 
 @subroutine
@@ -80,24 +107,38 @@ def _search_accepts(state: np.record, value: float, slope: float) -> bool:
 def _limited_memory_direction(
     state: np.record, vectors: np.ndarray, pairs: np.ndarray, products: np.ndarray
 ) -> None:
-    """Run the two-loop recursion. Pair k is in rows 2k and 2k + 1 of a ring."""
+    """Run the two-loop recursion.
+
+    Pair k is in rows 2k and 2k + 1 of a ring, and ``products[k]`` holds its rho and alpha.
+    """
     capacity = len(products)
     if state.curvature_ok:
         slot = (state.updates - 1) % capacity
-        _combine(pairs, 2 * slot, 0.0, 1.0, vectors, np.int64(STEP))
-        _combine(pairs, 2 * slot + 1, 0.0, 1.0, vectors, np.int64(CHANGE))
-        products[slot, 0] = 1 / _dot(pairs, 2 * slot, pairs, 2 * slot + 1)
-    direction, oldest = np.int64(DIRECTION), max(state.updates - capacity, 0)
-    _combine(vectors, direction, 0.0, -1.0, vectors, np.int64(GRADIENT))
-    for update in range(state.updates - 1, oldest - 1, -1):
+        products[slot, 0] = 1 / _remember_pair(vectors, pairs, 2 * slot)
+    direction, gradient = np.int64(DIRECTION), np.int64(GRADIENT)
+    oldest, newest = max(state.updates - capacity, 0), state.updates - 1
+    if state.updates == 0:
+        _combine(vectors, direction, 0.0, -state.gamma, vectors, gradient)
+        return
+    _combine(vectors, direction, 0.0, -1.0, vectors, gradient)
+    product = _dot(pairs, 2 * (newest % capacity), vectors, direction)
+    for update in range(newest, oldest - 1, -1):
         slot = update % capacity
-        products[slot, 1] = products[slot, 0] * _dot(pairs, 2 * slot, vectors, direction)
-        _combine(vectors, direction, 1.0, -products[slot, 1], pairs, 2 * slot + 1)
-    _combine(vectors, direction, state.gamma, 0.0, vectors, direction)
-    for update in range(oldest, state.updates):
+        products[slot, 1] = products[slot, 0] * product
+        if update > oldest:
+            scale, following = 1.0, 2 * ((update - 1) % capacity)
+        else:
+            scale, following = state.gamma, 2 * slot + 1
+        product = _turn(vectors, -products[slot, 1], pairs, 2 * slot + 1, scale, following)
+    for update in range(oldest, newest + 1):
         slot = update % capacity
-        back = products[slot, 0] * _dot(pairs, 2 * slot + 1, vectors, direction)
-        _combine(vectors, direction, 1.0, products[slot, 1] - back, pairs, 2 * slot)
+        factor = products[slot, 1] - products[slot, 0] * product
+        if update < newest:
+            product = _turn(
+                vectors, factor, pairs, 2 * slot, 1.0, 2 * ((update + 1) % capacity) + 1
+            )
+        else:
+            _combine(vectors, direction, 1.0, factor, pairs, 2 * slot)
 
 
 @subroutine
@@ -105,7 +146,8 @@ def _full_direction(state: np.record, vectors: np.ndarray, inverse: np.ndarray) 
     """Apply the BFGS update to the inverse Hessian, which is scaled once, before the first."""
     step, change, spare = np.int64(STEP), np.int64(CHANGE), np.int64(SPARE)
     size = len(inverse)
-    if state.updates - state.curvature_ok == 0:
+    earlier_updates = state.updates - 1 if state.curvature_ok else state.updates
+    if earlier_updates == 0:
         for i in range(size):
             inverse[i, i] = state.gamma
     if state.curvature_ok:
@@ -145,7 +187,7 @@ def _accept(state: np.record, vectors: np.ndarray, value: float) -> None:
     if state.iteration == 0:
         state.first_gradient_norm = largest
         state.gamma = state.initial_step / largest if state.initial_step and largest else 1.0
-    scale = state.first_gradient_norm if state.relative_to else 1.0
+    scale = 1.0 if state.relative_to == _UNSCALED else state.first_gradient_norm
     if state.relative_to == _OBJECTIVE:
         scale = min(scale, abs(value))
     state.gradient_scale = max(scale, 1.0)
@@ -155,7 +197,7 @@ def _accept(state: np.record, vectors: np.ndarray, value: float) -> None:
         state.status = NOT_FINITE
     elif largest <= state.gradient_tolerance * state.gradient_scale:
         state.status = SMALL_GRADIENT
-    elif state.iteration and state.step_norm <= smallest_step:
+    elif state.iteration > 0 and state.step_norm <= smallest_step:
         state.status = SMALL_STEP
     elif value < state.loss_tolerance:
         state.status = SMALL_LOSS

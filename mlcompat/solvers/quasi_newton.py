@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlcompat.compiled.simd import NARROW
+from mlcompat.compiled.sizes import round_up
 from mlcompat.core.errors import FitError
 from mlcompat.core.memory import require_memory
 from mlcompat.core.pool import checkpoint
 from mlcompat.core.rules import POSITIVE, choice
 from mlcompat.solvers import kernels
 
-# Gives the value at its first argument and writes the gradient into its second.
+# An objective gives the value at its first argument, and writes the gradient into its second.
 Objective = Callable[[np.ndarray, np.ndarray], float]
 
 AUTO_OR_POSITIVE = choice("auto") | POSITIVE
@@ -21,7 +22,7 @@ AUTO_OR_POSITIVE = choice("auto") | POSITIVE
 
 class Settings(NamedTuple):
     iteration_limit: int
-    history: int | None  # None for full BFGS.
+    history: int | None  # None asks for full BFGS.
     gradient_tolerance: float
     relative_to: str = "start"  # One of `kernels.GRADIENT_SCALES`.
     step_tolerance: float = 0
@@ -32,17 +33,26 @@ class Settings(NamedTuple):
     trial_limit: int = 50
 
 
+class Workspace(NamedTuple):
+    """The arrays that `kernels.advance` takes."""
+
+    states: np.ndarray
+    vectors: np.ndarray
+    memory: np.ndarray
+    products: np.ndarray
+
+
 class QuasiNewton:
     """One minimisation. ``state`` has the fields of `kernels.STATE`."""
 
     def __init__(self, start: np.ndarray, settings: Settings) -> None:
         size = len(start)
-        width = -(-size // NARROW) * NARROW
+        width = round_up(size, NARROW)
         history = min(settings.history or 0, settings.iteration_limit)
         rows = 2 * history or size
         require_memory(8 * width * (rows + 8), f"The solver's memory for {size} parameters")
         states, vectors = np.zeros(1, kernels.STATE), np.zeros((8, width))
-        self.workspace = (states, vectors, np.zeros((rows, width)), np.zeros((history, 2)))
+        self.workspace = Workspace(states, vectors, np.zeros((rows, width)), np.zeros((history, 2)))
         self.state: Any = states[0]
         self.point, self.gradient = vectors[kernels.POINT, :size], vectors[kernels.GRADIENT, :size]
         self._trial = vectors[kernels.TRIAL, :size], vectors[kernels.TRIAL_GRADIENT, :size]

@@ -18,7 +18,7 @@ from mlcompat.solvers.logs import StochasticLog
 from mlcompat.solvers.quasi_newton import QuasiNewton, Settings
 from mlcompat.stats.stream import Stream
 
-# Takes a point, a gradient to fill in or None, and rows. Gives their mean loss plus any penalty.
+# It takes a point, a gradient to fill in or None, and rows, and gives mean loss plus penalty.
 RowObjective = Callable[[np.ndarray, np.ndarray | None, np.ndarray], float]
 
 
@@ -28,7 +28,7 @@ class Schedule(NamedTuple):
     epoch_limit: int
     iteration_limit: int
     step_tolerance: float
-    proximal: Settings | None  # None for gradient steps.
+    proximal: Settings | None  # None asks for plain gradient steps.
 
     @property
     def batches_per_epoch(self) -> int:
@@ -44,7 +44,7 @@ class Schedule(NamedTuple):
 
 
 class Update(NamedTuple):
-    value: float  # Before the update, as is the gradient.
+    value: float  # The value and the gradient are those before the update.
     gradient_norm: float
     step_norm: float
 
@@ -53,12 +53,13 @@ class Descent(NamedTuple):
     point: np.ndarray
     gradient: np.ndarray
     rate: float
-    values: list[float]  # Of each batch, before its update; likewise the next.
+    # These two hold an entry for each batch, taken before its update.
+    values: list[float]
     squared_norms: list[float]
 
 
 class StochasticSolver:
-    """Descents from one start. A rate may be so high that they overflow; `score` tells."""
+    """Descents from one start. If too high a rate makes one overflow, its `score` is infinite."""
 
     def __init__(self, objective: RowObjective, start: np.ndarray, schedule: Schedule) -> None:
         self.objective, self.start, self.schedule = objective, start, schedule

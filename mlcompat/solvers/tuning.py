@@ -17,7 +17,7 @@ _FIRST_RATE = 0.1
 
 
 class Tuning(NamedTuple):
-    trials: int  # After the one at the first rate.
+    trials: int  # The trial at the first rate is not counted.
     subset_size: int
 
 
