@@ -8,6 +8,7 @@ import concurrent.futures
 import contextlib
 import contextvars
 import functools
+import math
 import operator
 import os
 import threading
@@ -46,7 +47,7 @@ def cut(count: int, work_each: float, multiple: int = 1) -> list[slice]:
     """Cut ``range(count)`` into blocks worth a thread, yet short enough for Ctrl-C."""
     work = count * work_each
     blocks = max(min(work // _SMALLEST_BLOCK, _USUAL_BLOCKS), work // _LARGEST_BLOCK, 1)
-    size = max(-int(-count // (blocks * multiple)), 1) * multiple
+    size = max(math.ceil(count / (blocks * multiple)), 1) * multiple
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 

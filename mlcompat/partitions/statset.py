@@ -49,38 +49,42 @@ _Function: TypeAlias = Callable[..., Any] | str | None
 
 
 class StatOptions(TypedDict, total=False):
-    Display: Annotated[str | None, Option(None, _DISPLAY, "What to print; nothing if unset.")]
-    MaxFunEvals: Annotated[float | None, Option(None, _LIMIT, "The limit on evaluations.")]
-    MaxIter: Annotated[float | None, Option(None, _LIMIT, "The limit on iterations.")]
-    TolBnd: Annotated[float | None, Option(None, NONNEGATIVE, "The tolerance on bounds.")]
+    Display: Annotated[str | None, Option(None, _DISPLAY, "Print this much; nothing if unset.")]
+    MaxFunEvals: Annotated[float | None, Option(None, _LIMIT, "Limit the evaluations.")]
+    MaxIter: Annotated[float | None, Option(None, _LIMIT, "Limit the iterations.")]
+    TolBnd: Annotated[float | None, Option(None, NONNEGATIVE, "Set the tolerance on bounds.")]
     TolFun: Annotated[
         float | None,
-        Option(None, NONNEGATIVE, "The change that ends a search; 1e-6 forward, 0 backward."),
+        Option(None, NONNEGATIVE, "End a search at this change: 1e-6 forward, 0 backward."),
     ]
     TolTypeFun: Annotated[
         str | None, Option(None, _TOLERANCE_TYPE, "TolFun is relative, unless this is 'abs'.")
     ]
-    TolX: Annotated[float | None, Option(None, NONNEGATIVE, "The tolerance on parameters.")]
+    TolX: Annotated[float | None, Option(None, NONNEGATIVE, "Set the tolerance on parameters.")]
     TolTypeX: Annotated[
-        str | None, Option(None, _TOLERANCE_TYPE, "Whether TolX is relative or absolute.")
+        str | None, Option(None, _TOLERANCE_TYPE, "Make TolX relative or absolute.")
     ]
     GradObj: Annotated[_Flag, Option(None, FLAG, "The objective also gives its gradient.")]
     Jacobian: Annotated[_Flag, Option(None, FLAG, "The model also gives its Jacobian.")]
-    DerivStep: Annotated[ArrayLike | None, Option(None, _STEPS, "The steps of finite differences.")]
+    DerivStep: Annotated[
+        ArrayLike | None, Option(None, _STEPS, "Take finite differences with these steps.")
+    ]
     FunValCheck: Annotated[_Flag, Option(None, FLAG, "Check the objective for NaN and Inf.")]
     Robust: Annotated[_Flag, Option(None, FLAG, "Fit robustly.")]
     RobustWgtFun: Annotated[
-        _Function, Option(None, TEXT | FUNCTION, "The weight function of a robust fit.")
+        _Function, Option(None, TEXT | FUNCTION, "Weight a robust fit by this function.")
     ]
-    WgtFun: Annotated[_Function, Option(None, TEXT | FUNCTION, "The older name of RobustWgtFun.")]
-    Tune: Annotated[float | None, Option(None, POSITIVE, "The tuning constant of a robust fit.")]
+    WgtFun: Annotated[
+        _Function, Option(None, TEXT | FUNCTION, "This is the older name of RobustWgtFun.")
+    ]
+    Tune: Annotated[float | None, Option(None, POSITIVE, "Tune a robust fit by this constant.")]
     UseParallel: Annotated[
         _Flag, Option(None, _PARALLEL, "Call your function on all cores, or through parpool.")
     ]
     UseSubstreams: Annotated[_Flag, Option(None, FLAG, "Make parallel draws repeatable.")]
     Streams: Annotated[None, Option(None, _NO_STREAM, "Other random streams are not supported.")]
     OutputFcn: Annotated[
-        _Function, Option(None, FUNCTION | list_of(FUNCTION), "What to call after each iteration.")
+        _Function, Option(None, FUNCTION | list_of(FUNCTION), "Call this after each iteration.")
     ]
 
 

@@ -34,19 +34,26 @@ _CV = choice("resubstitution", "none") | FOLD_COUNT | PARTITION
 class SequentialOptions(TypedDict, total=False):
     CV: Annotated[
         int | str | cvpartition,
-        Option(10, _CV, "The folds; with 'none', fun(X, y) is the criterion as it stands."),
+        Option(10, _CV, "Use these folds. With 'none', fun(X, y) itself is the criterion."),
     ]
     MCReps: Annotated[int, Option(1, COUNT, "Repeat on this many random partitions.")]
     Direction: Annotated[
         str, Option("forward", choice("forward", "backward"), "Add features, or remove them.")
     ]
-    KeepIn: Annotated[ArrayLike | None, Option(None, COLUMNS, "Features that must be in.")]
-    KeepOut: Annotated[ArrayLike | None, Option(None, COLUMNS, "Features that must stay out.")]
+    KeepIn: Annotated[ArrayLike | None, Option(None, COLUMNS, "Always include these features.")]
+    KeepOut: Annotated[ArrayLike | None, Option(None, COLUMNS, "Never include these features.")]
     NFeatures: Annotated[
         int | None, Option(None, COUNT, "Stop at this many features, whatever the criterion does.")
     ]
     NullModel: Annotated[bool | str, Option(False, FLAG, "Also try no features at all.")]
-    Options: Annotated[Mapping[str, Any] | None, Option(None, STATSET, "From statset.")]
+    Options: Annotated[
+        Mapping[str, Any] | None,
+        Option(
+            None,
+            STATSET,
+            "Take Display, TolFun, TolTypeFun and UseParallel from this statset struct.",
+        ),
+    ]
 
 
 class SequentialSelection(MaskResult):
@@ -138,16 +145,20 @@ def sequentialfs(
     if variables[0].ndim != 2 or 0 in variables[0].shape:
         raise DataError(f"X must be a matrix with data; got shape {variables[0].shape}.")
     names = column_names(X) if is_table(X) else numbered_names(variables[0].shape[1])
-    search = _Search(FUNCTION.check("fun", fun), variables, names, options)
+    search = _GreedySearch(FUNCTION.check("fun", fun), variables, names, options)
     with progress("sequentialfs", shown=search.settings.Display != "iter") as advance:
         while search.step():
             advance()
     return search_outputs(nargout, search.result())
 
 
-class _Search:
+class _GreedySearch:
     def __init__(
-        self, fun: Callable[..., Any], variables: list[Any], names: list[str], options: Any
+        self,
+        fun: Callable[..., Any],
+        variables: list[Any],
+        names: list[str],
+        options: Mapping[str, Any],
     ) -> None:
         self.names, self.settings = names, statset(options["Options"])
         self.is_forward = options["Direction"] == "forward"
@@ -161,7 +172,7 @@ class _Search:
             raise OptionError("KeepOut leaves no feature.")
         self.free = ~keep_in & ~keep_out
         self.mask = keep_in if self.is_forward else ~keep_out
-        fewest, most = max(keep_in.sum(), not options["NullModel"]), (~keep_out).sum()
+        fewest, most = max(keep_in.sum(), 0 if options["NullModel"] else 1), (~keep_out).sum()
         self.is_count_fixed = options["NFeatures"] is not None
         self.last_count = most if self.is_forward else fewest
         if self.is_count_fixed:
@@ -172,11 +183,11 @@ class _Search:
         self.values: list[float] = []
         self.steps: list[str] = []
 
-        fixed = ("can not be", keep_out) if self.is_forward else ("must be", keep_in)
+        rule, fixed = ("can not be", keep_out) if self.is_forward else ("must be", keep_in)
         self._say(
             f"Start {options['Direction']} sequential feature selection:\n"
             f"Initial columns included:  {_listed(self.mask)}\n"
-            f"Columns that {fixed[0]} included:  {_listed(fixed[1])}"
+            f"Columns that {rule} included:  {_listed(fixed)}"
         )
         if self.mask.any() or options["NullModel"]:
             self._record(self.criterion(self.mask), "used initial columns", "start")

@@ -26,7 +26,7 @@ def maxk(
     nargout: int = 1,
     **options: Unpack[ExtremeOptions],
 ) -> Any:
-    """Find the k largest values. With k = len(A) this is MATLAB's descending sort, but for NaN.
+    """Find the k largest values. With k = len(A) this is a descending sort with NaN last.
 
     Parameters
     ----------

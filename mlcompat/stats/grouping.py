@@ -27,7 +27,7 @@ from mlcompat.data.tables import require_same_order
 class ConfusionOptions(TypedDict, total=False):
     Order: Annotated[
         ArrayLike | None,
-        Option(None, instance(Collection, "a vector of labels"), "The rows and columns, in order."),
+        Option(None, instance(Collection, "a vector of labels"), "Put the classes in this order."),
     ]
 
 

@@ -13,7 +13,10 @@ _TAIL = 3.6541528853610088
 
 @functools.cache
 def ziggurat() -> np.ndarray:
-    """Tabulate the edges of layers of equal area under exp(-x²/2), and the curve's heights."""
+    """Tabulate the edges of layers of equal area under exp(-x²/2), and the curve's heights.
+
+    This is the ziggurat of Marsaglia and Tsang (2000).
+    """
 
     def height(x: float) -> float:
         return math.exp(-0.5 * x * x)
@@ -65,7 +68,7 @@ def fill_normals(
 
 @kernel
 def ordered_sample(population: int, uniforms: np.ndarray) -> np.ndarray:
-    """Choose members in increasing order (Vitter's method A) and shuffle them as they arrive."""
+    """Choose members in increasing order (method A of Vitter, 1984), and shuffle on arrival."""
     count = len(uniforms) // 2
     members = np.empty(count, np.int64)
     candidate = 0

@@ -8,7 +8,7 @@ def mean_and_deviation(matrix: np.ndarray, weights: np.ndarray) -> tuple[np.ndar
     shares = weights / weights.sum()
     low, high = matrix.min(axis=0), matrix.max(axis=0)
     mean = np.where(low == high, low, _column_sums(shares[:, None] * matrix))
-    span = np.where(low == high, 1, high - low)  # Keeps the squares of tiny values from vanishing.
+    span = np.where(low == high, 1, high - low)  # Or the squares of tiny values would vanish.
     centred = matrix - mean
     centred /= span
     spread = _column_sums(shares[:, None] * centred * centred)

@@ -17,9 +17,9 @@ from mlcompat.data.arrays import as_array, flatten, require_length
 from mlcompat.stats.stream import current_stream
 
 _OTHER_GENERATORS = (
-    *("simdTwister", "combRecursive", "multFibonacci", "philox", "threefry", "pcg", "xoshiro"),
-    *("v4", "v5uniform", "v5normal"),
-)
+    "simdTwister", "combRecursive", "multFibonacci", "philox", "threefry", "pcg", "xoshiro",
+    "v4", "v5uniform", "v5normal",
+)  # fmt: skip
 _GENERATOR = choice("twister", refused=_OTHER_GENERATORS)
 _SEED_NUMBER = integer(0, 2**32 - 1)
 _SEED = _SEED_NUMBER | choice("default", "shuffle", "twister", refused=_OTHER_GENERATORS)
