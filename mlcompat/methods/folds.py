@@ -55,7 +55,7 @@ def kfoldMargin(model: MatlabObject, /, *pairs: object, **options: object) -> np
     >>> iris = ml.prData("iris")
     >>> CVMdl = ml.fitcdiscr(iris.input.T, iris.output, Leaveout="on")
     >>> ml.kfoldMargin(CVMdl)[68:73].round(2)
-    ?
+    array([ 0.88,  1.  , -0.65,  1.  ,  0.57])
     """
     return method_of(model, "kfoldMargin")(*pairs, **options)
 
@@ -68,7 +68,7 @@ def kfoldEdge(model: MatlabObject, /, *pairs: object, **options: object) -> Any:
     >>> iris = ml.prData("iris")
     >>> CVMdl = ml.fitcdiscr(iris.input.T, iris.output, Leaveout="on")
     >>> round(ml.kfoldEdge(CVMdl), 2)
-    ?
+    0.94
     """
     return method_of(model, "kfoldEdge")(*pairs, **options)
 
@@ -81,6 +81,6 @@ def kfoldfun(model: MatlabObject, /, fun: Callable[..., ArrayLike]) -> np.ndarra
     >>> iris = ml.prData("iris")
     >>> CVMdl = ml.fitcknn(iris.input.T, iris.output, KFold=3)
     >>> ml.kfoldfun(CVMdl, lambda CMP, Xtrain, *rest: len(Xtrain))
-    array([100., 100., 100.])
+    array([100, 100, 100])
     """
     return method_of(model, "kfoldfun")(fun)

@@ -30,7 +30,7 @@ def refit(model: MatlabObject, /, *pairs: object, **options: object) -> Any:
     >>> iris = ml.prData("iris")
     >>> Mdl = ml.fscnca(iris.input.T, iris.output)
     >>> ml.refit(Mdl, Lambda=0.5).FeatureWeights.round(2)
-    ?
+    array([0.  , 0.  , 0.47, 0.  ])
     """
     return method_of(model, "refit")(*pairs, **options)
 
@@ -45,7 +45,7 @@ def selectFeatures(
     >>> iris = ml.prData("iris")
     >>> Mdl = ml.fscnca(iris.input.T, iris.output)
     >>> ml.selectFeatures(Mdl, NumFeatures=2)
-    ?
+    array([4, 3])
     """
     return method_of(model, "selectFeatures", nargout)(*pairs, **options)
 

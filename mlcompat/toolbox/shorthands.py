@@ -22,7 +22,7 @@ def knncTrain(
     --------
     >>> cPrm, logLike, recogRate = ml.knncTrain(ml.prData("iris"), {"k": 3}, nargout=3)
     >>> round(recogRate, 4)
-    ?
+    0.98
     """
     return classifierTrain("knnc", DS, opt, showPlot, nargout=nargout)
 
@@ -36,7 +36,7 @@ def knncEval(
     --------
     >>> DS, TS = ml.prData("iris", nargout=2)
     >>> ml.knncEval(TS.input[:, ::25], ml.knncTrain(DS))
-    ?
+    array([1, 2, 3])
     """
     return classifierEval("knnc", DS, cPrm, showPlot, nargout=nargout)
 
@@ -54,7 +54,7 @@ def svmcTrain(
     --------
     >>> cPrm, logLike, recogRate = ml.svmcTrain(ml.prData("iris"), {"cost": 10}, nargout=3)
     >>> round(recogRate, 4)
-    ?
+    0.96
     """
     return classifierTrain("svmc", DS, opt, showPlot, nargout=nargout)
 
@@ -68,7 +68,7 @@ def svmcEval(
     --------
     >>> DS, TS = ml.prData("iris", nargout=2)
     >>> ml.svmcEval(TS.input[:, ::25], ml.svmcTrain(DS))
-    ?
+    array([1, 3, 3])
     """
     return classifierEval("svmc", DS, cPrm, showPlot, nargout=nargout)
 
@@ -86,7 +86,7 @@ def qcTrain(
     --------
     >>> cPrm, logLike, recogRate = ml.qcTrain(ml.prData("iris"), nargout=3)
     >>> round(recogRate, 4)
-    ?
+    0.9733
     """
     return classifierTrain("qc", DS, opt, showPlot, nargout=nargout)
 
@@ -100,7 +100,7 @@ def qcEval(
     --------
     >>> DS, TS = ml.prData("iris", nargout=2)
     >>> ml.qcEval(TS.input[:, ::25], ml.qcTrain(DS))
-    ?
+    array([1, 2, 3])
     """
     return classifierEval("qc", DS, cPrm, showPlot, nargout=nargout)
 
@@ -118,7 +118,7 @@ def nbcTrain(
     --------
     >>> cPrm, logLike, recogRate = ml.nbcTrain(ml.prData("iris"), nargout=3)
     >>> round(recogRate, 4)
-    ?
+    0.96
     """
     return classifierTrain("nbc", DS, opt, showPlot, nargout=nargout)
 
@@ -132,7 +132,7 @@ def nbcEval(
     --------
     >>> DS, TS = ml.prData("iris", nargout=2)
     >>> ml.nbcEval(TS.input[:, ::25], ml.nbcTrain(DS))
-    ?
+    array([1, 2, 3])
     """
     return classifierEval("nbc", DS, cPrm, showPlot, nargout=nargout)
 
@@ -151,7 +151,7 @@ def gmmcTrain(
     >>> opt = {"arch": {"gaussianNum": 3}}
     >>> cPrm, logLike, recogRate = ml.gmmcTrain(ml.prData("iris"), opt, nargout=3)
     >>> round(recogRate, 4)
-    ?
+    0.98
     """
     return classifierTrain("gmmc", DS, opt, showPlot, nargout=nargout)
 
@@ -165,7 +165,7 @@ def gmmcEval(
     --------
     >>> DS, TS = ml.prData("iris", nargout=2)
     >>> ml.gmmcEval(TS.input[:, ::25], ml.gmmcTrain(DS))
-    ?
+    array([1, 2, 3])
     """
     return classifierEval("gmmc", DS, cPrm, showPlot, nargout=nargout)
 
@@ -183,7 +183,7 @@ def lsecTrain(
     --------
     >>> cPrm, logLike, recogRate = ml.lsecTrain(ml.prData("iris"), nargout=3)
     >>> round(recogRate, 4)
-    ?
+    1.0
     """
     return classifierTrain("lsec", DS, opt, showPlot, nargout=nargout)
 
@@ -197,6 +197,6 @@ def lsecEval(
     --------
     >>> DS, TS = ml.prData("iris", nargout=2)
     >>> ml.lsecEval(TS.input[:, ::25], ml.lsecTrain(DS))
-    ?
+    array([1, 2, 3])
     """
     return classifierEval("lsec", DS, cPrm, showPlot, nargout=nargout)
