@@ -1,12 +1,15 @@
 """Class labels and group labels of any type."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from mlcompat.compiled.jit import kernel_input
 from mlcompat.core.errors import DataError
 from mlcompat.core.wording import describe
 from mlcompat.data.arrays import as_array, flatten, is_missing, is_number, is_table
+from mlcompat.data.label_kernels import distinct_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
 # What `read_labels` gives.
 Labels: TypeAlias = "np.ndarray | pd.Categorical"
 MISSING = -1
+_MOST_SORTED = 5000  # More texts than this are worth a compiled hash table.
 
 # What pandas calls the labels that have an order, but are neither numbers nor text.
 _ORDERED_KINDS = (
@@ -45,19 +49,36 @@ def read_labels(value: Any, name: str) -> Any:
         value = value.iloc[:, 0]
     if is_categorical(value):
         return getattr(value, "array", value).copy()
+    if isinstance(value, list | tuple) and (texts := _repeated_texts(value, name)) is not None:
+        return texts
     labels = as_array(value, name)
     if labels.dtype.kind == "U" and isinstance(value, list | tuple):
         labels = np.array(value, dtype=object)  # NumPy would have spelled a NaN as "nan".
     labels = flatten(labels, name)
+    if labels.dtype.kind == "O" and (texts := _repeated_texts(labels.tolist(), name)) is not None:
+        return texts
     if labels.dtype.kind in "mMO" and (categorical := _as_categories(labels, name)) is not None:
         return categorical
     if labels.dtype.kind in "OT":
         labels = _from_objects(labels.astype(object), name)
     if labels.dtype.kind in "US":
-        return np.strings.strip(labels.astype(str))
+        return np.strings.strip(labels.astype(str, copy=False))
     if labels.dtype.kind not in "biuf":
         raise DataError(f"{name} must hold numbers, logicals, text or dates; got {labels.dtype}.")
     return labels.copy()
+
+
+def _repeated_texts(values: Sequence[object], name: str) -> np.ndarray | None:
+    """Convert each distinct text only once; give None unless there is text, and it repeats."""
+    try:
+        distinct = dict.fromkeys(values, 0)
+    except TypeError:
+        return None
+    if len(distinct) == len(values) or not any(isinstance(each, str) for each in distinct):
+        return None
+    distinct.update(zip(distinct, range(len(distinct)), strict=True))
+    levels: np.ndarray = read_labels(np.fromiter(distinct, object), name)
+    return levels.take(np.fromiter(map(distinct.__getitem__, values), int, len(values)))
 
 
 def _as_categories(labels: np.ndarray, name: str) -> Any:
@@ -115,9 +136,20 @@ def group(labels: Any, by_appearance: bool = False) -> Groups:
         return Groups(codes, levels)
     if labels.dtype.kind != "U":
         return _counted(labels) or Groups(*np.unique(labels, return_inverse=True)[::-1])
+    if len(labels) > _MOST_SORTED:
+        return _hashed(labels, by_appearance)
     levels, first, codes = np.unique(labels, return_index=True, return_inverse=True)
     order = np.argsort(first) if by_appearance else np.arange(len(levels))
     return Groups(np.argsort(order)[codes], levels[order])
+
+
+def _hashed(texts: np.ndarray, by_appearance: bool) -> Groups:
+    letters = kernel_input(np.ascontiguousarray(texts).view(np.uint32), np.uint32)
+    codes, firsts = distinct_rows(letters.reshape(len(texts), -1), len(texts).bit_length() + 1)
+    if by_appearance:
+        return Groups(codes, texts[firsts])
+    levels, ranks = np.unique(texts[firsts], return_inverse=True)
+    return Groups(ranks[codes], levels)
 
 
 def _counted(labels: np.ndarray) -> Groups | None:

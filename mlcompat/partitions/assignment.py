@@ -22,25 +22,26 @@ def draw_folds(
     IsStratified: bool,
 ) -> np.ndarray:
     used = np.ones(rows, bool) if groups is None else groups != MISSING
-    count = int(used.sum())
+    count = int(np.count_nonzero(used))
     if count < (1 if Type == "resubstitution" else 2):
         raise DataError(f"A partition needs at least 2 rows with data; got n = {count}.")
-    codes = groups[used] if groups is not None else np.zeros(count, int)
+    kept = slice(None) if count == rows else used
+    codes = groups[kept] if groups is not None else np.zeros(count, int)
     if not (IsGrouped or IsStratified):
         codes = np.zeros_like(codes)
     folds = np.full(rows, LEFT_OUT)
     if Type == "resubstitution":
-        folds[used] = 1
+        folds[kept] = 1
     elif Type == "leaveout":
-        folds[used] = np.arange(1, count + 1)
+        folds[kept] = np.arange(1, count + 1)
     elif Type == "holdout":
-        folds[used] = _holdout(codes, amount)
+        folds[kept] = _holdout(codes, amount)
     elif IsGrouped:
-        folds[used] = _whole_groups(codes, _at_most(int(amount), codes.max() + 1, "groups"))
+        folds[kept] = _whole_groups(codes, _at_most(int(amount), codes.max() + 1, "groups"))
     elif groups is None:
-        folds[used] = 1 + (current_stream().permutation(count) + 1) % _at_most(int(amount), count)
+        folds[kept] = 1 + (current_stream().permutation(count) + 1) % _at_most(int(amount), count)
     else:
-        folds[used] = _stratified(codes, _at_most(int(amount), count))
+        folds[kept] = _stratified(codes, _at_most(int(amount), count))
     return folds
 
 
@@ -58,7 +59,8 @@ def _stratified(codes: np.ndarray, fold_count: int) -> np.ndarray:
     shuffled = current_stream().permutation(len(codes))
     order = shuffled[codes.astype(np.min_scalar_type(codes.max()))[shuffled].argsort(kind="stable")]
     folds = np.empty(len(codes), int)
-    folds[order] = 1 + np.arange(1, len(codes) + 1) % fold_count
+    one_round = 1 + np.arange(1, fold_count + 1) % fold_count
+    folds[order] = np.tile(one_round, len(codes) // fold_count + 1)[: len(codes)]
     return folds
 
 

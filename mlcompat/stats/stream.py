@@ -12,6 +12,7 @@ from mlcompat.stats.kernels import fill_normals, ordered_sample, shuffled_sample
 
 _SEED_OF_ZERO = 5489
 _NORMALS_AT_ONCE = 2**14
+_PACKED_COUNTS = range(2**11, 2**20)
 
 
 class Position(NamedTuple):
@@ -73,7 +74,7 @@ class Stream:
         return np.maximum(np.ceil(below * self.uniforms(count)).astype(np.int64) - 1, 0)
 
     def permutation(self, count: int) -> np.ndarray:
-        return np.argsort(self.uniforms(count))
+        return _sorting_order(self.uniforms(count))
 
     def partial_permutation(self, population: int, count: int) -> np.ndarray:
         """Draw without replacement, as ``randperm(n, k)`` does."""
@@ -92,6 +93,20 @@ class Stream:
             drawn = np.sort(np.append(chosen, self.integers(population, count - len(chosen))))
             chosen = drawn[np.append(True, drawn[1:] != drawn[:-1])]  # Faster than np.unique.
         return chosen[self.permutation(count)]
+
+
+def _sorting_order(uniforms: np.ndarray) -> np.ndarray:
+    """Do as ``argsort``, but faster: sort integers whose low bits hold the positions."""
+    if len(uniforms) in _PACKED_COUNTS:
+        bits = (len(uniforms) - 1).bit_length()
+        keys = (uniforms * 2.0 ** (63 - bits)).astype(np.int64)
+        keys <<= bits
+        keys |= np.arange(len(keys))
+        keys.sort()
+        if (keys[1:] ^ keys[:-1]).min() >> bits:  # No two draws agree in all the bits kept.
+            keys &= (1 << bits) - 1
+            return keys
+    return np.argsort(uniforms)
 
 
 class DeferredStream:
