@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from mlcompat.compiled.jit import kernel, subroutine
+from mlcompat.compiled.prefetch import fetch_ahead
 from mlcompat.compiled.simd import (
     NARROW,
     WIDE,
@@ -19,6 +20,7 @@ from mlcompat.compiled.simd import (
     store,
     total,
 )
+from mlcompat.compiled.sizes import ceil_div, round_up
 
 _CHUNK = 128  # The rows whose products are added while they are in the cache.
 
@@ -51,17 +53,21 @@ def add_moments(
     offsets: np.ndarray,
     products: np.ndarray,
 ) -> None:
-    """Add rows to the arrays of a `Moments`. If each class has its products, sort rows by class."""
+    """Add rows to the arrays of a `Moments`. If each class has its products, sort rows by class.
+
+    ``codes`` and ``weights`` go with ``rows``.
+    """
     columns, is_pooled = X.shape[1], len(products) == 1
-    whole, panel_count = columns - columns % NARROW, -(-columns // NARROW)
+    whole, panel_count = columns - columns % NARROW, ceil_div(columns, NARROW)
     # A panel holds one vector's worth of columns, for all rows of a chunk.
     panels, tile = aligned_rows(panel_count, _CHUNK * NARROW), aligned_rows(4, NARROW)
     for at in range(min(_CHUNK, len(rows)) * NARROW):
         panels[panel_count - 1, at] = 0
     filled = 0
     for position in range(len(rows)):
+        fetch_ahead(X, rows, position)
         row = rows[position]
-        k, weight, at = codes[row], weights[row], filled * NARROW
+        k, weight, at = codes[position], weights[position], filled * NARROW
         sizes[0, k] += 1
         sizes[1, k] += weight
         sizes[2, k] += weight * weight
@@ -75,7 +81,7 @@ def add_moments(
             offsets[k, j] += residual * weight
             panels[panel_count - 1, at + j - whole] = residual * root
         filled += 1
-        is_last = position + 1 == len(rows) or not (is_pooled or codes[rows[position + 1]] == k)
+        is_last = position + 1 == len(rows) or not (is_pooled or codes[position + 1] == k)
         if is_last or filled == _CHUNK:
             _add_products(panels, filled, tile, products[0 if is_pooled else k])
             filled = 0
@@ -129,7 +135,7 @@ def inverse_factor(matrix: np.ndarray) -> tuple[np.ndarray, float]:
     That entry is Inf if the matrix is not positive definite.
     """
     size = len(matrix)
-    width = -(-size // NARROW) * NARROW
+    width = round_up(size, NARROW)
     factor, inverse = np.zeros((size, width)), np.zeros((size, width))
     diagonal, largest = np.zeros(size), 0.0
     # Working by columns leaves the sums of one step independent of each other.
@@ -219,6 +225,7 @@ def _transpose(
         for j in range(len(block)):
             store(block, (j, 0), splat(0.0, WIDE))
     for lane in range(count):
+        fetch_ahead(X, rows, start + lane)
         row = np.uint64(rows[start + lane])
         for j in range(len(block)):
             block[j, lane] = X[row, j]

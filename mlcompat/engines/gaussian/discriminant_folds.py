@@ -22,6 +22,7 @@ from mlcompat.engines.softmax import softmax
 
 # A difference that keeps a smaller share of a sum has lost digits, and its fold is fitted afresh.
 _LEAST_SHARE = 1e-2
+_ROWS_FOR_CENTRES = 4096  # Moments are accurate about any point near the mean.
 
 
 def out_of_fold_posteriors(
@@ -37,7 +38,7 @@ def out_of_fold_posteriors(
     differences = (
         _Differences(sample, folds, blocks, form) if is_tall(sample, form.is_linear) else None
     )
-    posteriors = np.full((len(order), sample.class_count), np.nan)
+    parts = [np.full((ends[0], sample.class_count), np.nan)] * len(folds)
 
     def score(block: range) -> None:
         for index in block:
@@ -50,12 +51,12 @@ def out_of_fold_posteriors(
                     is_diagonal=form.shrinkage == 1,
                 )
                 fitted = Discriminant(gaussians, form)
-                posteriors[rows] = softmax(
-                    fitted.log_scores(sample.X, rows, fitted.log_prior(prior))
-                )
+                parts[index] = softmax(fitted.log_scores(sample.X, rows, fitted.log_prior(prior)))
 
     run_blocks(score, blocks)
-    return posteriors
+    positions = np.empty_like(order)
+    positions[order] = sample.rows
+    return np.concatenate(parts).take(positions, axis=0)
 
 
 class _Differences:
@@ -64,7 +65,8 @@ class _Differences:
     def __init__(
         self, sample: Sample, folds: list[Sample], blocks: list[range], form: Form
     ) -> None:
-        self.folds, self.form, self.centres = folds, form, class_means(sample)
+        self.folds, self.form = folds, form
+        self.centres = class_means(sample, step=1 + len(sample.rows) // _ROWS_FOR_CENTRES)
         self.held: list[Moments] = []
         matrices = 1 if form.is_linear else sample.class_count
         # Where the folds' moments take less room than the rows, one pass serves for the whole too.

@@ -53,19 +53,22 @@ def ordered_by(keys: np.ndarray, count: int) -> np.ndarray:
     return keys.astype(np.min_scalar_type(count)).argsort(kind="stable")
 
 
-def class_means(sample: Sample) -> np.ndarray:
-    """Give the weighted means; that of a constant is exact, and an absent class has zeros."""
+def class_means(sample: Sample, step: int = 1) -> np.ndarray:
+    """Give the weighted means; that of a constant is exact, and an absent class has zeros.
+
+    A ``step`` above 1 estimates them from only some of the rows.
+    """
     X, codes, weights, count, rows = sample
-    used_codes, members = codes[rows], np.full(count, -1)
-    members[used_codes] = rows
+    members = np.full(count, -1)
+    members[codes.take(rows)] = rows
     origins = kernel_input(np.where(members[:, None] < 0, 0, X[members]))
+    rows = kernel_input(rows[::step], np.int64)
     offsets = sum_blocks(
         lambda block: kernels.shifted_totals(X, rows[block], codes, weights, origins),
-        cut(len(rows), FETCH_WORK * X.shape[1] / 4),
+        cut(len(rows), FETCH_WORK * X.shape[1] / 2),
     )
-    return kernel_input(
-        origins + divided(offsets, np.bincount(used_codes, weights[rows], count)[:, None])
-    )
+    totals = np.bincount(codes.take(rows), weights.take(rows), count)
+    return kernel_input(origins + divided(offsets, totals[:, None]))
 
 
 def moments_about(centres: np.ndarray, sample: Sample, is_pooled: bool) -> Moments:
@@ -78,7 +81,8 @@ def moments_about(centres: np.ndarray, sample: Sample, is_pooled: bool) -> Momen
     def gather(block: slice) -> Moments:
         products = np.zeros((1 if is_pooled else count, columns, columns))
         moments = Moments(np.zeros((3, count)), np.zeros((count, columns)), products)
-        kernels.add_moments(X, rows[block], codes, weights, centres, *moments)
+        own = rows[block]
+        kernels.add_moments(X, own, codes.take(own), weights.take(own), centres, *moments)
         return moments
 
     # A block of this many rows outweighs its own sums, in both time and memory.
