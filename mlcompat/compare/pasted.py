@@ -44,7 +44,7 @@ class Printed(NamedTuple):
     units: np.ndarray
 
 
-class Shown(dict[str, Any]):
+class Shown(dict[str, object]):
     """The properties that the display of an object or struct lists."""
 
 
@@ -71,8 +71,8 @@ class _Line(NamedTuple):
         return FileError(f"Pasted text, line {self.number}: {problem}: {self.raw.strip()[:80]!r}")
 
 
-def parse(text: str) -> dict[str, Any]:
-    variables: dict[str, Any] = {}
+def parse(text: str) -> dict[str, object]:
+    variables: dict[str, object] = {}
     for name, head, body in _assignments(text):
         if name in variables:
             raise head.refusal(f"{name} appears a second time; give each value its own name")
@@ -100,7 +100,7 @@ def _assignments(text: str) -> Iterator[tuple[str, _Line, list[_Line]]]:
         yield current
 
 
-def _value(head: _Line, body: list[_Line]) -> Any:
+def _value(head: _Line, body: list[_Line]) -> object:
     if not body:
         raise head.refusal("no value follows")
     if body[0].text == _OCTAVE_STRUCT:

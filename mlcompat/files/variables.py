@@ -19,7 +19,7 @@ _NAME_BYTES = 2560  # A variable's name lies within this many bytes of its start
 
 class Variable(NamedTuple):
     name: str
-    read: Callable[[], Any]
+    read: Callable[[], object]
 
 
 def in_npz(file: BinaryIO, note: Note) -> Iterator[Variable]:

@@ -134,7 +134,7 @@ def test_a_class_that_would_load_as_another_is_refused(path):
 def test_folds_store_neither_rows_nor_what_they_share(reloaded):
     model = fitted(30, Leaveout=True, Weights=1 + np.arange(30))
     for fold in to_record(model).fields["Trained"]:
-        assert set(fold.fields) <= {"Prior", "class_shares", "notes"}
+        assert set(fold.fields) <= {"Prior", "class_shares", "own_notes"}
     back = reloaded(model)
     assert ml.sidebyside({"m": model}, {"m": back}, RelTol=0, AbsTol=0).ok
     assert back.kfoldLoss() == model.kfoldLoss()

@@ -131,7 +131,7 @@ class Elements:
         values.imag = self._numbers()
         return values
 
-    def _numeric(self, head: Head) -> Any:
+    def _numeric(self, head: Head) -> object:
         if head.flags & layout.LOGICAL and self._holds_several():
             return self._sparse(head)  # Octave gives a sparse logical the class uint8.
         was_int64 = head.mark == layout.WAS_INT64 and self._source.is_ours
@@ -144,7 +144,7 @@ class Elements:
         second, self._position = self._position, first
         return second < self._end
 
-    def _sparse(self, head: Head) -> Any:
+    def _sparse(self, head: Head) -> object:
         rows, starts = self._numbers(), self._numbers()[: head.shape[1] + 1]
         count = int(starts[-1])
         values = self._values(head, "f8", count)
@@ -198,12 +198,12 @@ class Elements:
     def _function(self, head: Head) -> Instance:
         return Instance("function_handle", self.array() if self._position < self._end else None)
 
-    def _opaque(self, head: Head) -> Any:
+    def _opaque(self, head: Head) -> object:
         system, class_name = self._bytes().decode(), self._bytes().decode()
         return self._source.find_object(self.array(), system, class_name)
 
 
-_READERS: dict[int, Callable[[Elements, Head], Any]] = {
+_READERS: dict[int, Callable[[Elements, Head], object]] = {
     **dict.fromkeys(layout.CLASS_DTYPES, Elements._numeric),
     layout.SPARSE: Elements._sparse,
     layout.CHAR: Elements._chars,

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from mlcompat.files.mat import layout
 
@@ -27,7 +28,7 @@ class WholeNumbers(NamedTuple):
     values: np.ndarray
 
 
-def file_parts(variables: Mapping[str, Any]) -> Iterator[bytes]:
+def file_parts(variables: Mapping[str, object]) -> Iterator[bytes]:
     """Encode dicts, text, sparse matrices, and arrays of numbers or of such values."""
     yield layout.SIGNATURE.ljust(116) + bytes(8) + b"\x00\x01IM"
     for name, value in variables.items():
@@ -54,7 +55,7 @@ def _utf16(text: str) -> bytes:
     return text.encode("utf-16-le", "surrogatepass")
 
 
-def _name_width(fields: Mapping[str, Any]) -> int:
+def _name_width(fields: Mapping[str, object]) -> int:
     return max(map(len, fields), default=0) + 1
 
 
@@ -64,7 +65,7 @@ def _element(code: int, content: bytes) -> bytes:
     return b"".join((struct.pack("<II", code, len(content)), content, bytes(-len(content) % 8)))
 
 
-def _numbers(values: Any, dtype: Any = None) -> bytes:
+def _numbers(values: ArrayLike, dtype: DTypeLike | None = None) -> bytes:
     values = np.asarray(values, dtype)
     little_endian = values.astype(values.dtype.newbyteorder("<"), copy=False)
     return _element(_ELEMENT_TYPES[values.dtype.str[1:]], little_endian.tobytes(order="F"))

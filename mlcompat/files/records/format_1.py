@@ -160,7 +160,7 @@ def _network(old: Fields) -> Fields:
         "LayerBiases": [layer[-1] for layer in layers],
         "Activations": names[0] if len(set(names)) == 1 else names,
     }
-    return fields | {"convergence": old["report"]} if "report" in old else fields
+    return fields | {"own_convergence": old["report"]} if "report" in old else fields
 
 
 def _linear(old: Fields) -> Fields:

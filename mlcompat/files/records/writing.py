@@ -34,7 +34,8 @@ def to_record(value: object) -> Record:
 def own_fields(kind: type[MatlabObject]) -> dict[str, str]:
     """Give the stored name of each of a class's own fields. No MATLAB name starts with _."""
     shared = SHARED if issubclass(kind, Model) else ()
-    return {name: name.lstrip("_") for name in kind._field_names() if name not in shared}
+    names = (name for name in kind._field_names() if name not in shared)
+    return {name: f"own{name}" if name.startswith("_") else name for name in names}
 
 
 def _record(kind: type[MatlabObject], fields: Fields) -> Record:
