@@ -2,6 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from mlcompat.core.objects import MatlabObject
 from mlcompat.methods.lookup import method_of
 
@@ -9,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def addMetrics(obj: MatlabObject, /, metrics: object, *arguments: object, **options: object) -> Any:
+def addMetrics(obj: MatlabObject, /, metrics: object) -> Any:
     """Give a rocmetrics object whose table has further columns.
 
     Examples
@@ -18,19 +21,19 @@ def addMetrics(obj: MatlabObject, /, metrics: object, *arguments: object, **opti
     >>> ml.addMetrics(roc, "Accuracy").Metrics.Accuracy.tolist()
     [0.5, 0.75, 0.5, 0.75, 0.5]
     """
-    return method_of(obj, "addMetrics")(metrics, *arguments, **options)
+    return method_of(obj, "addMetrics")(metrics)
 
 
-def auc(obj: MatlabObject, /, *arguments: object, **options: object) -> Any:
+def auc(obj: MatlabObject, /, type: str = "roc") -> np.ndarray:
     """Give the area under the ROC curve of each class.
 
     Examples
     --------
     >>> roc = ml.rocmetrics([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.8], 1)
     >>> ml.auc(roc)
-    ?
+    array([0.75])
     """
-    return method_of(obj, "auc")(*arguments, **options)
+    return method_of(obj, "auc")(type)
 
 
 def average(obj: MatlabObject, /, *arguments: object, nargout: int = 1, **options: object) -> Any:
@@ -47,9 +50,7 @@ def average(obj: MatlabObject, /, *arguments: object, nargout: int = 1, **option
     return method_of(obj, "average", nargout)(*arguments, **options)
 
 
-def modelOperatingPoint(
-    obj: MatlabObject, /, *arguments: object, **options: object
-) -> "pd.DataFrame":
+def modelOperatingPoint(obj: MatlabObject, /) -> "pd.DataFrame":
     """Give, for each class, the row of the metrics at which the model itself decides.
 
     Examples
@@ -58,10 +59,10 @@ def modelOperatingPoint(
     >>> ml.modelOperatingPoint(roc).Threshold.tolist()
     [0.6]
     """
-    return method_of(obj, "modelOperatingPoint")(*arguments, **options)
+    return method_of(obj, "modelOperatingPoint")()
 
 
-def sortClasses(obj: MatlabObject, /, order: object) -> Any:
+def sortClasses(obj: MatlabObject, /, order: ArrayLike) -> None:
     """Reorder the classes of a confusion chart.
 
     Examples
@@ -71,4 +72,4 @@ def sortClasses(obj: MatlabObject, /, order: object) -> Any:
     >>> chart.ClassLabels
     array([2, 1])
     """
-    return method_of(obj, "sortClasses")(order)
+    method_of(obj, "sortClasses")(order)

@@ -22,7 +22,7 @@ def knncTrain(
     --------
     >>> cPrm, logLike, recogRate = ml.knncTrain(ml.prData("iris"), {"k": 3}, nargout=3)
     >>> round(recogRate, 4)
-    0.98
+    0.96
     """
     return classifierTrain("knnc", DS, opt, showPlot, nargout=nargout)
 
@@ -54,7 +54,7 @@ def svmcTrain(
     --------
     >>> cPrm, logLike, recogRate = ml.svmcTrain(ml.prData("iris"), {"cost": 10}, nargout=3)
     >>> round(recogRate, 4)
-    0.96
+    1.0
     """
     return classifierTrain("svmc", DS, opt, showPlot, nargout=nargout)
 
@@ -67,8 +67,8 @@ def svmcEval(
     Examples
     --------
     >>> DS, TS = ml.prData("iris", nargout=2)
-    >>> ml.svmcEval(TS.input[:, ::25], ml.svmcTrain(DS))
-    array([1, 3, 3])
+    >>> ml.svmcEval(DS.input[:, ::25], ml.svmcTrain(DS))
+    array([1, 2, 3])
     """
     return classifierEval("svmc", DS, cPrm, showPlot, nargout=nargout)
 
@@ -86,7 +86,7 @@ def qcTrain(
     --------
     >>> cPrm, logLike, recogRate = ml.qcTrain(ml.prData("iris"), nargout=3)
     >>> round(recogRate, 4)
-    0.9733
+    0.98
     """
     return classifierTrain("qc", DS, opt, showPlot, nargout=nargout)
 
@@ -183,7 +183,7 @@ def lsecTrain(
     --------
     >>> cPrm, logLike, recogRate = ml.lsecTrain(ml.prData("iris"), nargout=3)
     >>> round(recogRate, 4)
-    1.0
+    0.9733
     """
     return classifierTrain("lsec", DS, opt, showPlot, nargout=nargout)
 

@@ -133,6 +133,7 @@ _SYNONYMS = {
     "fun": ["function"],
     "n": ["k"],
     "names": ["name"],
+    "obj": ["object"],
     "old": ["statset"],
     "predictedLabels": ["m"],
     "seed": ["Type"],
