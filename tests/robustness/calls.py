@@ -62,7 +62,7 @@ CALLS = {
     **dict.fromkeys(("auc", "modelOperatingPoint", "plot"), lambda X, y: (ml.rocmetrics(y, Y, 2),)),
     "addMetrics": lambda X, y: (ml.rocmetrics(y, Y, 2), "Accuracy"),
     "average": lambda X, y: (ml.rocmetrics(y, np.c_[-Y, Y], [1, 2]), "macro"),
-    "sortClasses": lambda X, y: (ml.confusionchart(y, Y), "auto"),
+    "sortClasses": lambda X, y: (ml.confusionchart(Y, Y), "auto"),
     "kfoldLoss": lambda X, y: (ml.fitrqnet(X, y, KFold=2),),
     "kfoldPredict": lambda X, y: (ml.fitrnet(X, y, KFold=2),),
     "kfoldfun": lambda X, y: (ml.fitrqnet(X, y, KFold=2), lambda *fold: len(fold)),
@@ -204,4 +204,4 @@ def has_nan(result):
         return any(has_nan(value) for name, value in vars(result).items() if name not in kept)
     if isinstance(result, Mapping | list | tuple):
         return any(map(has_nan, dict(result).values() if isinstance(result, Mapping) else result))
-    return np.asarray(result).dtype.kind == "f" and bool(np.isnan(result).any())
+    return np.asarray(result).dtype.kind == "f" and bool(np.isnan(np.asarray(result)).any())
