@@ -130,8 +130,8 @@ class NcaClassificationTemplate(NcaTemplate):
         if not is_empirical(self.options["Prior"]):
             totals = classes.totals(data.y, weights)
             weights = weights * (classes.prior / np.where(totals > 0, totals, 1))[data.y]
-            if not weights.any():
-                raise OptionError("Prior and Weights together leave no row with any weight.")
+            if np.count_nonzero(classes.prior) < 2:
+                raise OptionError("Prior must be above 0 for at least 2 classes that Y holds.")
         return self.with_weights(data, weights)
 
     def with_weights(self, data: Dataset, weights: np.ndarray) -> Dataset:
