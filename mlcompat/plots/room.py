@@ -47,4 +47,4 @@ def abbreviated(names: Sequence[str], longest: int) -> list[str]:
     """Put names on one line, and cut long ones in the middle unless two would then read alike."""
     names, half = [" ".join(name.split()) for name in names], longest // 2
     cut = [name if len(name) <= longest else f"{name[:half]}…{name[1 - half :]}" for name in names]
-    return cut if len(set(cut)) == len(set(names)) else abbreviated(names, longest + 8)
+    return cut if len(set(cut)) == len(set(names)) else abbreviated(names, longest + half)
