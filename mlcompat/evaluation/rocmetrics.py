@@ -266,7 +266,9 @@ class rocmetrics(ClassCurves):
         functions = [metric for metric in self._added if callable(metric)]
         for metric in (FPR, TPR, *self._added):
             name = f"CustomMetric{functions.index(metric) + 1}" if callable(metric) else metric
-            parts = [curve.values(metric, "Each of AdditionalMetrics") for curve in curves]
+            parts = [
+                curve.values(metric, "Each of the metrics in AdditionalMetrics") for curve in curves
+            ]
             columns[name] = np.concatenate(parts)
         return pd.DataFrame(columns, copy=False)
 
