@@ -14,7 +14,7 @@ EXACT = ["euclidean", "cityblock", "chebychev", "cosine", "correlation", "spearm
 
 @pytest.fixture(scope="module")
 def iris(table):
-    return table("fisheriris", float_precision="round_trip").iloc[:, :4].to_numpy()
+    return table("fisheriris", dtype=object).iloc[:, :4].to_numpy(float)
 
 
 def gridded(rows, columns, seed=0):

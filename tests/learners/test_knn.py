@@ -14,8 +14,8 @@ from tests.distances import naive
 
 @pytest.fixture(scope="module")
 def read(table):
-    def read(name, columns):
-        T = table(name, float_precision="round_trip")
+    def read(name, columns, **options):
+        T = table(name, dtype=object, **options)
         return T.iloc[:, :columns].to_numpy(float), T.iloc[:, columns].to_numpy(str)
 
     return read
@@ -66,7 +66,7 @@ def test_the_recalled_losses_on_iris(iris):
 
 def test_folds_keep_the_prior_of_the_whole_data(read):
     """The first figure is recalled. The others are ours, and differ under each fold's prior."""
-    X, y = read("ionosphere", 34)
+    X, y = read("ionosphere", 34, header=None)
     partition = ml.cvpartition(351, KFold=5)
     for k, name, loss in ((1, "cheb", 0.1197), (2, "cheb", 0.114), (2, "euclidean", 0.1368)):
         model = ml.fitcknn(X, y, NumNeighbors=k, Distance=name, CVPartition=partition)
@@ -146,6 +146,17 @@ def test_the_shortcut_has_the_bits_of_each_folds_own_model(options, split):
     for fold in range(min(CVMdl.KFold, 12)):
         test = CVMdl.Partition.test(fold + 1)
         assert_array_equal(scores[test], CVMdl.Trained[fold].predict(X[test], nargout=2)[1])
+
+
+@pytest.mark.parametrize("columns", [3, 30])
+def test_one_search_for_all_folds_skips_each_rows_own_fold(columns):
+    X, y = tied_data(700, columns)
+    CVMdl = ml.fitcknn(X, y, NumNeighbors=5, KFold=3)
+    test = CVMdl.Partition.test(2)
+    rows = naive.nearest(naive.distances(X[~test], X[test], "euclidean"), 5)[0] - 1
+    votes = CVMdl.Trained[1].W[rows, None] * (y[~test][rows, None] == np.arange(3))
+    expected = votes.sum(axis=1) / votes.sum(axis=(1, 2))[:, None]
+    assert_allclose(CVMdl.kfoldPredict(nargout=2)[1][test], expected)
 
 
 @pytest.mark.parametrize("standardize", [False, True])

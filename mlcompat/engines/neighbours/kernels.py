@@ -36,6 +36,7 @@ PRODUCTS, MISMATCHES, JACCARD = range(6, 9)
 ROW, GROUP = range(2)  # The rows of the samples' tags. A spare lane has the row number NONE.
 NONE = -1
 LEAF_PANELS = 4
+ALL_LANES = 2**NARROW - 1
 _CACHED_VALUES = 2**12  # So many of the samples' values stay in the first-level cache.
 _MATCH = 2.0**26  # Jaccard's two counts share a sum: the mismatches, and this per nonzero match.
 _ROUNDER = 2.0**52
@@ -131,22 +132,29 @@ def _limit(kind: int, distance: float, columns: int, parameter: np.ndarray) -> f
 
 @inlined
 def offer(
-    kind: int, samples: Any, panel: int, search: Any, query: int, scratch: np.ndarray
+    kind: int, samples: Any, panel: int, lanes: int, search: Any, query: int, scratch: np.ndarray
 ) -> None:
-    """Rank a panel's samples among a query's nearest so far."""
+    """Rank some lanes of a panel among a query's nearest so far."""
     panels, _, parameter = samples
     keys = _tile(kind, panels, panel, search[0], (query, query, query, query), parameter)[0]
-    _rank(kind, keys, samples, panel, search, query, scratch)
+    _rank(kind, keys, samples, panel, lanes, search, query, scratch)
 
 
 @inlined
 def _rank(
-    kind: int, keys: Any, samples: Any, panel: int, search: Any, query: int, scratch: np.ndarray
+    kind: int,
+    keys: Any,
+    samples: Any,
+    panel: int,
+    lanes: int,
+    search: Any,
+    query: int,
+    scratch: np.ndarray,
 ) -> None:
     panels, tags, parameter = samples
     queries, groups, rows, distances, limits = search
     each, last = np.uint64(query), np.uint64(rows.shape[1] - 1)
-    lanes = lanes_less(keys, limits[each])
+    lanes &= lanes_less(keys, limits[each])
     store(scratch, (0,), keys)
     while lanes:
         lane = lowest_bit(lanes)
@@ -218,7 +226,16 @@ def scan(kind: int) -> Any:
                     while hopefuls:
                         slot = lowest_bit(hopefuls)
                         hopefuls &= hopefuls - 1
-                        _rank(code, keys[slot], samples, panel, search, first + slot, scratch)
+                        _rank(
+                            code,
+                            keys[slot],
+                            samples,
+                            panel,
+                            ALL_LANES,
+                            search,
+                            first + slot,
+                            scratch,
+                        )
 
     return run
 
@@ -253,7 +270,7 @@ def descend(kind: int) -> Any:
                 if node >= len(first_children):
                     start = (node - len(first_children)) * LEAF_PANELS
                     for panel in range(start, min(start + LEAF_PANELS, len(panels))):
-                        offer(code, samples, panel, search, query, scratch)
+                        offer(code, samples, panel, ALL_LANES, search, query, scratch)
                     continue
                 keys = _box_keys(code, tree, node, queries[query], parameter)
                 store(scratch, (0,), keys)

@@ -65,7 +65,7 @@ def _move_forward(keys: np.ndarray, cell: np.ndarray, start: int, stop: int, piv
         keys[place], cell[place] = keys[edge], cell[edge]
         keys[edge], cell[edge] = key, row
         edge += np.uint64(key < pivot)
-    return np.int64(edge)
+    return int(np.int64(edge))
 
 
 @kernel

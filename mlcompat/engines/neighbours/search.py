@@ -5,7 +5,7 @@ searching, so the choice among them is only one of speed.
 """
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,14 +14,19 @@ from mlcompat.compiled.jit import kernel_input
 from mlcompat.compiled.simd import NARROW
 from mlcompat.core.objects import remembered
 from mlcompat.core.pool import checkpoint, cut, run_blocks
-from mlcompat.engines.neighbours import kernels, layout
+from mlcompat.core.progress import progress
+from mlcompat.engines.neighbours import kernels, layout, screening
 from mlcompat.engines.neighbours.kernels import GROUP, NONE, ROW
 from mlcompat.engines.neighbours.metrics import EUCLIDEAN, Metric
 
 _BATCH_VALUES = 2**18  # So many distances are held at a time, besides those asked for.
 _FEWEST_TREE_QUERIES = 64
+_FEWEST_SCREENED_QUERIES = 16
+_FEWEST_SCREENED_COLUMNS = 6
+_QUERIES_PER_BLOCK = 12  # It is a whole number of tiles for each kernel.
 _WORK_PER_TERM = {kernels.POWERS: 400, kernels.SCALED_SQUARES: 8}
 _WORK_PER_MOVE = 40
+_FEW_BLOCKS = 32  # So few end too soon for a progress bar.
 
 
 class Neighbours(NamedTuple):
@@ -35,10 +40,12 @@ class Neighbours(NamedTuple):
         return cls(np.full((count, k), NONE), np.full((count, k), np.nan))
 
 
-class _Samples(NamedTuple):
-    panels: np.ndarray
-    tags: np.ndarray
-    parameter: np.ndarray
+class _Plan(NamedTuple):
+    """A kernel and its data. Numba takes plain tuples much faster than named ones."""
+
+    run: Callable[..., None]
+    samples: tuple[np.ndarray, ...]  # They are the panels, their tags and the metric's parameter.
+    aids: tuple[tuple[object, ...], ...]  # The tree or the screen, if the kernel has one.
 
 
 def pairwise(queries: np.ndarray, samples: np.ndarray, metric: Metric = EUCLIDEAN) -> np.ndarray:
@@ -59,7 +66,8 @@ class Searcher:
         self._metric, self._matrix = metric, kernel_input(metric.prepare(samples))
         self._groups = np.zeros(len(samples), np.int64) if groups is None else groups
         self._is_incomplete = _has_nan(self._matrix)
-        self._usable = np.flatnonzero(~self._is_incomplete)
+        self._usable = (~self._is_incomplete).nonzero()[0]
+        self._plans: dict[str, _Plan] = {}
         self._work_per_query = _WORK_PER_TERM.get(metric.kind, 2) * self._matrix.size
 
     def distances(self, queries: np.ndarray) -> np.ndarray:
@@ -94,21 +102,29 @@ class Searcher:
         With ``ties``, all samples that are as near as the k-th are neighbours too.
         """
         count = len(self._matrix)
-        pending, k, width = np.arange(len(queries)), min(k, count), min(k + ties, count)
+        k, pending = min(k, count), np.arange(len(queries))
+        if not ties or k == count:
+            yield from self._in_batches(queries, pending, k, groups)
+            return
+        width = k + 1
         while len(pending):
-            size, unfinished = max(_BATCH_VALUES // max(width, 1), 1), [pending[:0]]
-            for start in range(0, len(pending), size):
-                part = pending[start : start + size]
-                own = None if groups is None else groups[part]
-                found = self.nearest(queries.take(part, axis=0), width, own)
-                if width > k:
-                    is_beyond = found.distances > found.distances[:, k - 1 : k]
-                    found.rows[is_beyond], found.distances[is_beyond] = NONE, np.nan
-                    is_done = (found.rows[:, -1] == NONE) | (width == count)
-                    unfinished.append(part[~is_done])
-                    part, found = part[is_done], Neighbours(*(each[is_done] for each in found))
-                yield part, found
+            unfinished = []
+            for part, found in self._in_batches(queries, pending, width, groups):
+                is_beyond = found.distances > found.distances[:, k - 1 : k]
+                found.rows[is_beyond], found.distances[is_beyond] = NONE, np.nan
+                is_done = (found.rows[:, -1] == NONE) | (width == count)
+                unfinished.append(part[~is_done])
+                yield part[is_done], Neighbours(*(each[is_done] for each in found))
             pending, width = np.concatenate(unfinished), min(4 * width, count)
+
+    def _in_batches(
+        self, queries: np.ndarray, chosen: np.ndarray, k: int, groups: np.ndarray | None
+    ) -> Iterator[tuple[np.ndarray, Neighbours]]:
+        size = max(_BATCH_VALUES // max(k, 1), 1)
+        for start in range(0, len(chosen), size):
+            part = chosen[start : start + size]
+            own = None if groups is None else groups[part]
+            yield part, self.nearest(queries.take(part, axis=0), k, own)
 
     def _prepared(self, queries: np.ndarray) -> np.ndarray:
         return kernel_input(self._metric.prepare(queries))
@@ -150,45 +166,56 @@ class Searcher:
             run_blocks(sort, blocks)
 
     def _search(self, queries: np.ndarray, groups: np.ndarray, found: Neighbours) -> None:
-        kind, k = self._metric.kind, found.rows.shape[1]
-        if self._suits_tree(len(queries)):
-            (samples, tree), run = self._tree, kernels.descend(kind)
-            more: tuple[object, ...] = (tuple(tree),)
-        else:
-            samples, run, more = self._in_row_order, kernels.scan(kind), ()
+        (run, samples, aids), k = self._plan(len(queries)), found.rows.shape[1]
         limits = np.where(_has_nan(queries), -np.inf, np.inf)
 
-        def search(block: slice) -> None:
-            parts = tuple(each[block] for each in (queries, groups, *found, limits))
-            run(tuple(samples), parts, np.empty(NARROW), *more)
+        def search(at: slice) -> None:
+            parts = queries[at], groups[at], found.rows[at], found.distances[at], limits[at]
+            run(samples, parts, np.empty(NARROW), *aids)
+            advance()
 
         work = self._work_per_query + _WORK_PER_MOVE * k * (k + 50)
-        run_blocks(search, cut(len(queries), work, 4))
+        blocks = cut(len(queries), work, _QUERIES_PER_BLOCK)
+        with progress("Neighbours", len(blocks), shown=len(blocks) > _FEW_BLOCKS) as advance:
+            run_blocks(search, blocks)
 
-    def _suits_tree(self, query_count: int) -> bool:
-        """A tree prunes only where the samples far outnumber the corners of a box."""
-        count, columns = self._matrix.shape
-        has_bounds = self._metric.kind <= kernels.LARGEST_GAP
-        return has_bounds and query_count >= _FEWEST_TREE_QUERIES and count >> columns >= 32
+    def _plan(self, query_count: int) -> _Plan:
+        """Choose the fastest way to search, and lay the samples out for it once."""
+        (count, columns), kind = self._matrix.shape, self._metric.kind
+        # A tree prunes only where the samples far outnumber the corners of a box.
+        suits_tree = kind <= kernels.LARGEST_GAP and count >> columns >= 32
+        suits_screen = kind in screening.KINDS and columns >= _FEWEST_SCREENED_COLUMNS
+        way = self._plain_plan
+        if suits_tree and query_count >= _FEWEST_TREE_QUERIES:
+            way = self._tree_plan
+        elif suits_screen and query_count >= _FEWEST_SCREENED_QUERIES:
+            way = self._screened_plan
+        if way.__name__ not in self._plans:
+            self._plans[way.__name__] = way()
+        return self._plans[way.__name__]
+
+    def _plain_plan(self) -> _Plan:
+        return _Plan(kernels.scan(self._metric.kind), self._laid_out(self._usable), ())
+
+    def _screened_plan(self) -> _Plan:
+        kind, samples = self._metric.kind, self._laid_out(self._usable)
+        screen = screening.screen_of(kind, samples[0], self._metric.parameter)
+        return _Plan(screening.scan(kind), samples, (tuple(screen),))
+
+    def _tree_plan(self) -> _Plan:
+        samples = self._laid_out(layout.in_tree_order(self._matrix, self._usable))
+        tree = layout.tree_over(samples[0])
+        return _Plan(kernels.descend(self._metric.kind), samples, (tuple(tree),))
+
+    def _laid_out(self, order: np.ndarray) -> tuple[np.ndarray, ...]:
+        panels = layout.in_panels(self._matrix, order)
+        tags = np.full((2, len(panels) * NARROW), NONE)
+        tags[ROW, : len(order)], tags[GROUP, : len(order)] = order, self._groups[order]
+        return panels, tags, self._metric.parameter
 
     @remembered
     def _panels(self) -> np.ndarray:
         return layout.in_panels(self._matrix, np.arange(len(self._matrix)))
-
-    @remembered
-    def _in_row_order(self) -> _Samples:
-        return self._laid_out(self._usable)
-
-    @remembered
-    def _tree(self) -> tuple[_Samples, layout.Tree]:
-        samples = self._laid_out(layout.in_tree_order(self._matrix, self._usable))
-        return samples, layout.tree_over(samples.panels)
-
-    def _laid_out(self, order: np.ndarray) -> _Samples:
-        panels = layout.in_panels(self._matrix, order)
-        tags = np.full((2, len(panels) * NARROW), NONE)
-        tags[ROW, : len(order)], tags[GROUP, : len(order)] = order, self._groups[order]
-        return _Samples(panels, tags, self._metric.parameter)
 
 
 def _has_nan(matrix: np.ndarray) -> np.ndarray:

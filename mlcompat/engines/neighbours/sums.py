@@ -1,16 +1,19 @@
-"""Sums over training rows, in row order, since their last bits decide ties."""
+"""Sums over training rows and neighbours, in order, since their last bits decide ties."""
 
 import numpy as np
 
 from mlcompat.compiled.jit import kernel, kernel_input
 from mlcompat.core.pool import cut, run_blocks
+from mlcompat.engines.neighbours.kernels import NONE
 
 
 @kernel
 def _moments(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
     sums = np.zeros((7, matrix.shape[1]))
-    mean, spread, total, squares, low, high, unit = [sums[each] for each in range(7)]
-    low[:], high[:] = np.inf, -np.inf
+    mean, spread, total, squares = sums[0], sums[1], sums[2], sums[3]
+    low, high, unit = sums[4], sums[5], sums[6]
+    for column in range(len(mean)):
+        low[column], high[column] = np.inf, -np.inf
     for row, weight in enumerate(weights):
         for column in range(len(mean)):
             value = matrix[row, column]
@@ -40,6 +43,42 @@ def column_moments(matrix: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray,
     """Give weighted means and standard deviations, each over its column's values but for NaN."""
     moments = _moments(kernel_input(matrix), kernel_input(weights))
     return moments[0], moments[1]
+
+
+@kernel
+def _standardized(matrix: np.ndarray, mean: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+    scaled = np.empty(matrix.shape)
+    for row in range(len(matrix)):
+        for column in range(len(mean)):
+            unit = deviation[column] if deviation[column] else 1.0
+            scaled[row, column] = (matrix[row, column] - mean[column]) / unit
+    return scaled
+
+
+def standardized(matrix: np.ndarray, mean: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+    """Centre and divide in one pass, since each fold does so. A deviation of 0 counts as 1."""
+    return np.asarray(_standardized(*map(kernel_input, (matrix, mean, deviation))))
+
+
+@kernel
+def _class_shares(rows: np.ndarray, codes: np.ndarray, votes: np.ndarray, count: int) -> np.ndarray:
+    shares = np.zeros((len(rows), count))
+    for query in range(len(rows)):
+        for rank in range(rows.shape[1]):
+            if rows[query, rank] != NONE:
+                shares[query, codes[query, rank]] += votes[query, rank]
+        total = 0.0
+        for code in range(count):
+            total += shares[query, code]
+        for code in range(count):
+            shares[query, code] /= total
+    return shares
+
+
+def class_shares(rows: np.ndarray, codes: np.ndarray, votes: np.ndarray, count: int) -> np.ndarray:
+    """Add the neighbours' votes by class, nearest first. A query without votes gets NaN."""
+    rows, codes = kernel_input(rows, np.int64), kernel_input(codes, np.int64)
+    return np.asarray(_class_shares(rows, codes, kernel_input(votes), count))
 
 
 @kernel

@@ -25,8 +25,9 @@ class _FoldWeights(NamedTuple):
     @classmethod
     def of(cls, data: Dataset, folds: np.ndarray) -> "_FoldWeights":
         prior, count = classes_of(data).prior, folds.max() + 1
-        members = [data.y == code for code in range(len(prior))]
-        totals = np.array([totals_outside(data.weights[at], folds[at], count) for at in members]).T
+        members = (data.y == code for code in range(len(prior)))
+        totals = np.array([totals_outside(data.weights[at], folds[at], count) for at in members])
+        totals = np.ascontiguousarray(totals.T)
         priors = np.where(totals > 0, prior, 0)
         sums = np.cumsum(priors, axis=1)[:, -1:]
         return cls(data, priors / np.where(sums > 0, sums, 1), np.where(totals > 0, totals, 1))
@@ -45,23 +46,22 @@ def out_of_fold_scores(options: Struct, data: Dataset, folds: np.ndarray) -> np.
     matrix, encoding, weights = data.matrix, data.encoding, _FoldWeights.of(data, folds)
     scores = np.full((len(data), len(classes_of(data))), np.nan)
 
-    def score(rows: np.ndarray, found: Neighbours, voters: np.ndarray) -> None:
-        votes = weights.at(folds[rows, None], voters)
+    def score(rows: np.ndarray, found: Neighbours, voters: np.ndarray, votes: np.ndarray) -> None:
         scores[rows] = vote(found, data.y[voters], votes, options.DistanceWeight, scores.shape[1])
 
     def score_fold(fold: int) -> None:
-        train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        own = matrix.take(train, axis=0)
-        scaling = scaling_of(options, encoding, own, weights.at(fold, train))
+        train, test = (folds != fold).nonzero()[0], (folds == fold).nonzero()[0]
+        own, own_weights = matrix.take(train, axis=0), weights.at(fold, train)
+        scaling = scaling_of(options, encoding, own, own_weights)
         for part, found in Neighbourhood(options, encoding, own, scaling).batches(matrix[test]):
-            score(test[part], found, train[found.rows])
+            score(test[part], found, train[found.rows], own_weights[found.rows])
 
     tested = np.flatnonzero(np.bincount(folds)[1:]) + 1
     if len(tested) > 2 and _share_distances(options, data):
         test = np.flatnonzero(folds)
         everyone = Neighbourhood(options, encoding, matrix, Scaling(), folds)
         for part, found in everyone.batches(matrix[test], folds[test]):
-            score(test[part], found, found.rows)
+            score(test[part], found, found.rows, weights.at(folds[test[part], None], found.rows))
         return scores
 
     with progress("Folds", len(tested)) as advance:

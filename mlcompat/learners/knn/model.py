@@ -62,7 +62,7 @@ class ClassificationKNN(FullClassifier):
 
     @property
     def DistanceWeight(self) -> WeightValue:
-        return self._template.options.DistanceWeight  # type: ignore[no-any-return]
+        return self._template.options.DistanceWeight
 
     @DistanceWeight.setter
     def DistanceWeight(self, value: WeightValue) -> None:
@@ -94,6 +94,8 @@ class ClassificationKNN(FullClassifier):
         matrix, scaling = self._data.matrix, Scaling(self.Mu, self.Sigma)
         if self.Mu.shape != self.Sigma.shape or self.Mu.shape not in ((0,), matrix.shape[1:]):
             raise DataError("The model's Mu and Sigma do not fit its predictors.")
+        if not ((self._data.y >= 0) & (self._data.y < len(self._classes))).all():
+            raise DataError("The model's Y does not fit its ClassNames.")
         return Neighbourhood(self._template.options, self._encoding, matrix, scaling)
 
     def _scores(self, matrix: np.ndarray) -> np.ndarray:

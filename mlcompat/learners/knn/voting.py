@@ -16,7 +16,7 @@ from mlcompat.distances.options import (
 )
 from mlcompat.engines.neighbours.kernels import NONE
 from mlcompat.engines.neighbours.search import Neighbours, Searcher
-from mlcompat.engines.neighbours.sums import column_moments
+from mlcompat.engines.neighbours.sums import class_shares, column_moments, standardized
 from mlcompat.learners.knn.options import WeightValue
 from mlcompat.models.scaling import Scaling
 from mlcompat.partitions.callbacks import same_shape
@@ -62,7 +62,9 @@ class Neighbourhood:
 
     def _points(self, matrix: np.ndarray) -> np.ndarray:
         """Give a category its own number, or else its place from 1. An unseen one comes last."""
-        points = matrix.copy() if self._encoding.categories else self._scaling.apply(matrix)
+        if not self._encoding.categories:
+            return standardized(matrix, *self._scaling) if self._scaling.Mu.size else matrix
+        points = matrix.copy()
         for column, levels, _ in self._encoding.categories:
             values = levels if levels.dtype.kind in "biuf" else np.arange(1, len(levels) + 1)
             values = np.append(values, values.max(initial=0) + 1.0)
@@ -74,18 +76,10 @@ class Neighbourhood:
 def vote(
     found: Neighbours, codes: np.ndarray, weights: np.ndarray, rule: WeightValue, class_count: int
 ) -> np.ndarray:
-    """Give each class's share of the votes, from the neighbours' class codes and weights.
-
-    Votes are added nearest first and classes in order, since the last bits decide ties.
-    """
-    is_neighbour = found.rows != NONE
+    """Give each class's share of the votes, from the neighbours' class codes and weights."""
     if rule != "equal":
-        weights = weights * _closeness(found.distances, is_neighbour, rule)
-    slots = codes + class_count * np.arange(len(codes))[:, None]
-    totals = np.bincount(slots.ravel(), (weights * is_neighbour).ravel(), len(codes) * class_count)
-    totals = totals.reshape(-1, class_count)
-    with np.errstate(invalid="ignore"):  # A row without neighbours has no scores.
-        return np.asarray(totals / np.cumsum(totals, axis=1)[:, -1:])
+        weights = weights * _closeness(found.distances, found.rows != NONE, rule)
+    return class_shares(found.rows, codes, weights, class_count)
 
 
 def _closeness(distances: np.ndarray, is_neighbour: np.ndarray, rule: WeightValue) -> np.ndarray:
