@@ -46,7 +46,7 @@ def test_added_metrics_make_a_new_object_and_come_once():
     extended = rocObj.addMetrics(["precision", "tpr", lambda C, *_: C[0, 0]]).addMetrics("ppv")
     first = ["ClassName", "Threshold", "FalsePositiveRate", "TruePositiveRate"]
     assert list(extended.Metrics) == [*first, "PositivePredictiveValue", "CustomMetric1"]
-    rocObj.Metrics.drop(columns="Threshold", inplace=True)
+    del rocObj.Metrics["Threshold"]
     assert list(rocObj.Metrics) == first
 
 
