@@ -52,8 +52,7 @@ def fit(sample: Sample) -> LevelProbabilities:
 def add_out_of_fold_scores(sample: Sample, folds: Folds, scores: np.ndarray) -> None:
     """Score each fold by the whole tally less its own. A fold that needs a fit gets NaN."""
     levels, positions, whole = _tallied(sample)
-    for fold in folds.tested:
-        rows = folds.rows(fold)
+    for _, rows in folds.tested():
         tested, part = positions[rows], scores[rows]
         y, shares = kernel_input(sample.y[rows], np.int64), kernel_input(sample.shares[rows])
         rest = whole - _tally(tested, y, shares, sample.classes, len(levels.values))

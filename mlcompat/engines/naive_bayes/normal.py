@@ -5,12 +5,12 @@ far from zero (Chan, Golub and LeVeque, 1983). A fold's training sums follow by 
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from mlcompat.compiled.jit import inlined, kernel, kernel_input, subroutine
-from mlcompat.compiled.simd import NARROW, fma, load, splat, store, where_less
+from mlcompat.compiled.simd import NARROW, Vector, fma, load, splat, store, total, where_less
 from mlcompat.core.pool import cut, run_blocks, sum_blocks
 from mlcompat.engines.naive_bayes.rows import CANCELLATION, Folds, Sample, row_numbers
 from mlcompat.stats.moments import mean_and_deviation
@@ -22,6 +22,21 @@ _MEAN, _PRECISION, _CONSTANT = range(3)
 _LOG_TAU = math.log(2 * math.pi)
 _UNDERFLOW = 1e-250  # A smaller sum of squares may have lost terms.
 _WORK_PER_ENTRY = 10
+_SUMS_IN_CACHE = 2**16
+
+
+class Batch(NamedTuple):
+    """Row numbers, in ascending order, each with the slot that holds its sums or its terms."""
+
+    rows: np.ndarray
+    slots: np.ndarray
+
+    @classmethod
+    def whole(cls, count: int) -> Self:
+        return cls(row_numbers(slice(0, count)), kernel_input(np.zeros(count, np.int64), np.int64))
+
+    def part(self, block: slice) -> "Batch":
+        return Batch(self.rows[block], self.slots[block])
 
 
 class Normals(NamedTuple):
@@ -32,8 +47,7 @@ class Normals(NamedTuple):
 
     def add_scores(self, X: np.ndarray, scores: np.ndarray) -> None:
         terms = _terms(kernel_input(self.means), kernel_input(self.deviations))
-        blocks = cut(len(X), X.shape[1] * (_WORK_PER_ENTRY + len(terms)))
-        run_blocks(lambda block: _add_scores(X, row_numbers(block), terms, scores), blocks)
+        _score(X, Batch.whole(len(X)), terms[None], scores)
 
 
 def fit(sample: Sample) -> Normals:
@@ -51,27 +65,44 @@ def fit(sample: Sample) -> Normals:
 def add_out_of_fold_scores(sample: Sample, folds: Folds, scores: np.ndarray) -> None:
     """Score each fold by the other rows. A fold that needs a fit of its own gets NaN."""
     origins, sums = _class_sums(sample)
-    terms = _terms(*map(kernel_input, _moments(origins, sums, sample.X.shape[1])))
-
-    def add(block: slice) -> None:
-        starts, trains = folds.starts[1:][block.start : block.stop + 1], folds.trains[1:][block]
-        _add_fold_scores(*sample[:3], folds.order, starts, trains, origins, sums, terms, scores)
-
-    work = sample.X.size / len(folds.tested) * (2 * _WORK_PER_ENTRY + sample.classes)
-    run_blocks(add, cut(len(folds.tested), work + 8 * sums.size))
+    columns = sample.X.shape[1]
+    whole_terms = _terms(*map(kernel_input, _moments(origins, sums, columns)))
+    # Taking many folds at once lets the rows be read in their order, which memory is quick at.
+    step = max(_SUMS_IN_CACHE // sums.size, 1)
+    for first in range(1, len(folds.trains), step):
+        trains = folds.trains[first : first + step]
+        rows = np.flatnonzero((first <= folds.of_row) & (folds.of_row < first + step))
+        batch = Batch(
+            *(kernel_input(each, np.int64) for each in (rows, folds.of_row[rows] - first))
+        )
+        parts = _sums(sample, batch, origins, len(trains))
+        terms = whole_terms[None].repeat(len(trains), axis=0)
+        is_lost = _leave_out(origins, sums, parts, trains, columns, terms)
+        _score(sample.X, batch, terms, scores)
+        if is_lost.any():
+            scores[rows[is_lost[batch.slots]]] = np.nan
 
 
 def _class_sums(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
     """Give the origins and the sums, both with the predictors filled up to whole vectors."""
     origins = _first_values(sample.X, sample.y, sample.classes)
+    return origins, _sums(sample, Batch.whole(len(sample.X)), origins, 1)[0]
 
+
+def _sums(sample: Sample, batch: Batch, origins: np.ndarray, slots: int) -> np.ndarray:
     def sums_of(block: slice) -> np.ndarray:
-        sums = np.zeros((sample.classes, 4, origins.shape[1]))
-        _add_sums(*sample[:3], row_numbers(block), origins, sums)
+        sums = np.zeros((slots, sample.classes, 4, origins.shape[1]))
+        _add_sums(sample.X, sample.y, sample.shares, *batch.part(block), origins, sums)
         return sums
 
-    blocks = cut(len(sample.X), sample.X.shape[1] * _WORK_PER_ENTRY, multiple=16 * sample.classes)
-    return origins, sum_blocks(sums_of, blocks)
+    # A block is long enough to be worth sums of its own.
+    work, shortest = sample.X.shape[1] * _WORK_PER_ENTRY, 32 * slots * sample.classes
+    return sum_blocks(sums_of, cut(len(batch.rows), work, shortest) or [slice(0)])
+
+
+def _score(X: np.ndarray, batch: Batch, terms: np.ndarray, scores: np.ndarray) -> None:
+    blocks = cut(len(batch.rows), X.shape[1] * (_WORK_PER_ENTRY + 2 * scores.shape[1]))
+    run_blocks(lambda block: _add_scores(X, *batch.part(block), terms, scores), blocks)
 
 
 @kernel
@@ -88,38 +119,41 @@ def _first_values(X: np.ndarray, y: np.ndarray, classes: int) -> np.ndarray:
     return firsts
 
 
+@subroutine
+def _vector(flat: np.ndarray, at: int, spare: np.ndarray) -> Vector:
+    """Read on past the end of a row, as those lanes meet only NaN, but not past the last row."""
+    if at + NARROW <= len(flat):
+        return load(flat, (at,), NARROW)
+    for lane in range(len(flat) - at):
+        spare[lane] = flat[at + lane]
+    return load(spare, (0,), NARROW)
+
+
 @kernel
 def _add_sums(
     X: np.ndarray,
     y: np.ndarray,
     shares: np.ndarray,
     rows: np.ndarray,
+    slots: np.ndarray,
     origins: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """A row's last vector runs on into the next row; those lanes end up in the sums' filling."""
-    flat, columns, last = X.reshape(-1), X.shape[1], np.zeros(NARROW)
-    for row in rows:
-        k, share = y[row], shares[row]
+    flat, columns, spare = X.reshape(-1), X.shape[1], np.zeros(NARROW)
+    for position, row in enumerate(rows):
+        slot, k, share = slots[position], y[row], shares[row]
         for j in range(0, columns, NARROW):
-            at = row * columns + j
-            if at + NARROW <= len(flat):
-                values = load(flat, (at,), NARROW)
-            else:
-                for lane in range(len(flat) - at):
-                    last[lane] = flat[at + lane]
-                values = load(last, (0,), NARROW)
-            offset = values - load(origins, (k, j), NARROW)
+            offset = _vector(flat, row * columns + j, spare) - load(origins, (k, j), NARROW)
             weight = where_less(offset, np.inf, share, 0.0)
             offset = where_less(offset, np.inf, offset, 0.0)
-            _accumulate(sums, (k, _WEIGHT, j), weight)
-            _accumulate(sums, (k, _SQUARED_WEIGHT, j), weight * weight)
-            _accumulate(sums, (k, _FIRST, j), weight * offset)
-            _accumulate(sums, (k, _SECOND, j), weight * offset * offset)
+            _accumulate(sums, (slot, k, _WEIGHT, j), weight)
+            _accumulate(sums, (slot, k, _SQUARED_WEIGHT, j), weight * weight)
+            _accumulate(sums, (slot, k, _FIRST, j), weight * offset)
+            _accumulate(sums, (slot, k, _SECOND, j), weight * offset * offset)
 
 
 @inlined
-def _accumulate(sums: np.ndarray, index: tuple[int, int, int], values: np.ndarray) -> None:
+def _accumulate(sums: np.ndarray, index: tuple[int, ...], values: Vector) -> None:
     store(sums, index, load(sums, index, NARROW) + values)
 
 
@@ -149,14 +183,14 @@ def _moments(origins: np.ndarray, sums: np.ndarray, columns: int) -> tuple[np.nd
 
 @subroutine
 def _set_terms(terms: np.ndarray, k: int, j: int, mean: float, deviation: float) -> None:
-    terms[k, j, _MEAN], terms[k, j, _PRECISION] = mean, 1 / deviation
-    terms[k, j, _CONSTANT] = 2 * math.log(deviation) + _LOG_TAU
+    terms[k, _MEAN, j], terms[k, _PRECISION, j] = mean, 1 / deviation
+    terms[k, _CONSTANT, j] = 2 * math.log(deviation) + _LOG_TAU
 
 
 @kernel
 def _terms(means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
     classes, columns = means.shape
-    terms = np.empty((classes, columns, 3))
+    terms = np.full((classes, 3, -(-columns // NARROW) * NARROW), np.nan)
     for k in range(classes):
         for j in range(columns):
             _set_terms(terms, k, j, means[k, j], deviations[k, j])
@@ -164,52 +198,40 @@ def _terms(means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _add_scores(X: np.ndarray, rows: np.ndarray, terms: np.ndarray, scores: np.ndarray) -> None:
-    """Take a row in each lane, so that every sum runs over the predictors in order."""
-    columns = X.shape[1]
-    tile, results = np.zeros((columns, NARROW)), np.zeros(NARROW)
-    for start in range(0, len(rows), NARROW):
-        lanes = min(NARROW, len(rows) - start)
-        for lane in range(lanes):
-            row = np.uint64(rows[start + lane])
-            for j in range(columns):
-                tile[j, lane] = X[row, j]
-        for k in range(len(terms)):
-            summed = splat(0.0, NARROW)
-            for j in range(columns):
-                z = (load(tile, (j, 0), NARROW) - terms[k, j, _MEAN]) * terms[k, j, _PRECISION]
-                term = fma(z, z, terms[k, j, _CONSTANT])
-                summed = summed + where_less(-np.inf, term, term, 0.0)  # NaN adds nothing.
-            store(results, (0,), summed)
-            for lane in range(lanes):
-                scores[rows[start + lane], k] -= 0.5 * results[lane]
+def _leave_out(
+    origins: np.ndarray,
+    sums: np.ndarray,
+    parts: np.ndarray,
+    trains: np.ndarray,
+    columns: int,
+    terms: np.ndarray,
+) -> np.ndarray:
+    """Take each fold's part of the sums out of its terms; mark the folds that lose digits."""
+    is_lost = np.zeros(len(parts), np.bool_)
+    for fold in range(len(parts)):
+        for k in range(len(sums)):
+            for j in range(columns if trains[fold, k] else 0):
+                if parts[fold, k, _WEIGHT, j]:
+                    shift, deviation = _moments_without(sums, parts[fold], k, j)
+                    _set_terms(terms[fold], k, j, origins[k, j] + shift, deviation)
+                is_lost[fold] |= np.isnan(terms[fold, k, _PRECISION, j])
+    return is_lost
 
 
 @kernel
-def _add_fold_scores(
-    X: np.ndarray,
-    y: np.ndarray,
-    shares: np.ndarray,
-    order: np.ndarray,
-    starts: np.ndarray,
-    trains: np.ndarray,
-    origins: np.ndarray,
-    sums: np.ndarray,
-    whole_terms: np.ndarray,
-    scores: np.ndarray,
+def _add_scores(
+    X: np.ndarray, rows: np.ndarray, slots: np.ndarray, terms: np.ndarray, scores: np.ndarray
 ) -> None:
-    for fold in range(len(trains)):
-        rows, part = order[starts[fold] : starts[fold + 1]], np.zeros(sums.shape)
-        _add_sums(X, y, shares, rows, origins, part)
-        terms, is_sound = whole_terms.copy(), True
-        for k in range(len(sums)):
-            for j in range(X.shape[1] if trains[fold, k] else 0):
-                if part[k, _WEIGHT, j]:
-                    shift, deviation = _moments_without(sums, part, k, j)
-                    _set_terms(terms, k, j, origins[k, j] + shift, deviation)
-                is_sound &= not np.isnan(terms[k, j, _PRECISION])
-        if is_sound:
-            _add_scores(X, rows, terms, scores)
-        else:
-            for row in rows:
-                scores[row, 0] = np.nan
+    flat, columns, spare = X.reshape(-1), X.shape[1], np.zeros(NARROW)
+    for position, row in enumerate(rows):
+        slot = slots[position]
+        for k in range(terms.shape[1]):
+            summed = splat(0.0, NARROW)
+            for j in range(0, columns, NARROW):
+                z = _vector(flat, row * columns + j, spare) - load(
+                    terms, (slot, k, _MEAN, j), NARROW
+                )
+                z = z * load(terms, (slot, k, _PRECISION, j), NARROW)
+                term = fma(z, z, load(terms, (slot, k, _CONSTANT, j), NARROW))
+                summed = summed + where_less(-np.inf, term, term, 0.0)  # NaN adds nothing.
+            scores[np.uint64(row), k] -= 0.5 * total(summed)

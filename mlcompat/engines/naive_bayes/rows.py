@@ -28,27 +28,21 @@ class Folds(NamedTuple):
     """Fold 0 holds the rows that are never tested."""
 
     of_row: np.ndarray
-    order: np.ndarray  # The row numbers, fold by fold.
-    starts: np.ndarray  # Where each fold begins in `order`, and where the last one ends.
     trains: np.ndarray  # Folds by classes: whether the rows outside the fold hold the class.
 
     @classmethod
     def of(cls, of_row: np.ndarray, y: np.ndarray, is_weighted: np.ndarray) -> Self:
         count, classes = int(of_row.max()) + 1, len(is_weighted)
         sizes = np.bincount(of_row * classes + y, minlength=count * classes).reshape(count, -1)
-        # NumPy sorts short integers in linear time.
-        order = np.argsort(of_row.astype(np.min_scalar_type(count)), kind="stable")
-        starts = np.append(0, sizes.sum(axis=1).cumsum())
         trains = (sizes < sizes.sum(axis=0)) & is_weighted
-        numbers = (kernel_input(each, np.int64) for each in (of_row, order, starts))
-        return cls._make([*numbers, kernel_input(trains, bool)])
+        return cls(kernel_input(of_row, np.int64), kernel_input(trains, bool))
 
-    @property
-    def tested(self) -> range:
-        return range(1, len(self.trains))
-
-    def rows(self, fold: int) -> np.ndarray:
-        return self.order[self.starts[fold] : self.starts[fold + 1]]
+    def tested(self) -> list[tuple[int, np.ndarray]]:
+        """List each fold from 1 on, with its row numbers."""
+        # NumPy sorts short integers in linear time.
+        order = self.of_row.astype(np.min_scalar_type(len(self.trains))).argsort(kind="stable")
+        parts = np.split(kernel_input(order, np.int64), np.bincount(self.of_row).cumsum()[:-1])
+        return list(enumerate(parts))[1:]
 
 
 def columns_of(X: np.ndarray, chosen: np.ndarray) -> np.ndarray:

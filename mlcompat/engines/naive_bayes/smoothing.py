@@ -61,14 +61,18 @@ class Densities(NamedTuple):
 
     @property
     def sizes(self) -> np.ndarray:
-        return np.diff(self.starts).reshape(self.widths.shape)
+        return (self.starts[1:] - self.starts[:-1]).reshape(self.widths.shape)
+
+    @property
+    def work(self) -> int:
+        """What it takes to score one row."""
+        return _WORK_PER_POINT * len(self.points) + _WORK_PER_SEARCH * self.widths.size
 
     def add_scores(self, X: np.ndarray, scores: np.ndarray) -> None:
         def add(block: slice) -> None:
             _add_scores(*self, X[block], len(X), scores[block])
 
-        work = _WORK_PER_POINT * len(self.points) + _WORK_PER_SEARCH * self.widths.size
-        run_blocks(add, cut(len(X), work))
+        run_blocks(add, cut(len(X), self.work))
 
 
 def fit(sample: Sample, widths: np.ndarray, shapes: Sequence[int]) -> Densities:
@@ -82,20 +86,15 @@ def add_out_of_fold_scores(
 ) -> None:
     """Score each fold by the other rows, sorted once. A fold that cannot be fitted gets NaN."""
     whole, rows = _sorted(sample, widths, shapes)
-    fold_of_point = folds.of_row[rows]
+    fold_of_point, tested = folds.of_row[rows], folds.tested()
 
-    def add(fold: int) -> None:
-        densities, tested = _without(whole, fold_of_point, fold), folds.rows(fold)
-        part = scores[tested]
-        densities.add_scores(kernel_input(sample.X[tested]), part)
-        scores[tested] = part if densities.sizes[folds.trains[fold]].all() else np.nan
+    def add(block: slice) -> None:
+        for fold, test_rows in tested[block]:
+            densities, part = _without(whole, fold_of_point, fold), scores[test_rows]
+            densities.add_scores(kernel_input(sample.X[test_rows]), part)
+            scores[test_rows] = part if densities.sizes[folds.trains[fold]].all() else np.nan
 
-    is_small = len(cut(len(sample.X), _WORK_PER_POINT * len(rows))) == 1
-    if is_small or len(folds.tested) == 1:
-        for fold in folds.tested:
-            add(fold)
-    else:
-        run_blocks(add, folds.tested)
+    run_blocks(add, cut(len(tested), whole.work * (1 + len(sample.X) / len(tested))))
 
 
 def _filled(parts: Sequence[np.ndarray]) -> np.ndarray:

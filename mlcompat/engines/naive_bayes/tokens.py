@@ -31,12 +31,11 @@ def fit(sample: Sample) -> TokenProbabilities:
 
 def add_out_of_fold_scores(sample: Sample, folds: Folds, scores: np.ndarray) -> None:
     """Score each fold by the whole tally less its own. A fold that needs a fit gets NaN."""
-    whole = _tally(*sample, row_numbers(slice(0, len(sample.X))))
+    whole, tested = _tally(*sample, row_numbers(slice(0, len(sample.X)))), folds.tested()
 
     def add(block: slice) -> None:
-        for fold in folds.tested[block]:
-            rows, trains = folds.rows(fold), folds.trains[fold]
-            rest = whole - _tally(*sample, rows)
+        for fold, rows in tested[block]:
+            rest, trains = whole - _tally(*sample, rows), folds.trains[fold]
             # Smoothing gives each token the weight of a row, so only larger losses matter.
             is_kept = rest + 1 / len(sample.X) > CANCELLATION * whole
             if is_kept[trains].all() and (rest[trains, _WEIGHT] > CANCELLATION).all():
@@ -44,7 +43,7 @@ def add_out_of_fold_scores(sample: Sample, folds: Folds, scores: np.ndarray) -> 
             else:
                 scores[rows] = np.nan
 
-    run_blocks(add, cut(len(folds.tested), sample.X.size / len(folds.tested) * _WORK_PER_ENTRY))
+    run_blocks(add, cut(len(tested), sample.X.size / len(tested) * _WORK_PER_ENTRY))
 
 
 def _probabilities(tally: np.ndarray) -> np.ndarray:

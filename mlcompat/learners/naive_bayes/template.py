@@ -57,7 +57,7 @@ class NaiveBayesTemplate(ClassifierTemplate):
         fields: dict[str, object] = {
             "DistributionNames": "mn" if names[0] == "mn" else names,
             "DistributionParameters": _side_by_side(families),
-            "_levels": [],
+            "_encoded_levels": [],
             **Scaling()._asdict(),
         }
         for family in families:
@@ -72,17 +72,18 @@ class NaiveBayesTemplate(ClassifierTemplate):
         prior = classes_of(data).prior
         folds = Folds.of(fold_of_row, data.y, prior > 0)
         is_scaled_by_fold = self.options.Standardize and "kernel" in self._names(data)
-        if is_scaled_by_fold or not folds.tested or not folds.trains[1:].any(axis=1).all():
+        if is_scaled_by_fold or len(folds.trains) == 1 or not folds.trains[1:].any(axis=1).all():
             return None
         priors = prior * folds.trains
-        priors[1:] /= priors[1:].sum(axis=1, keepdims=True)
-        priors[0] = np.nan
+        priors[0] = np.nan  # These rows are in no test set, and this is what they will score.
+        priors /= priors.sum(axis=1, keepdims=True)
         log_scores = log_prior(priors).take(fold_of_row, axis=0)
         for family in self._families(data):
             family.add_out_of_fold_scores(folds, log_scores)
+        # A fold that defeats the shortcut is fitted on its own, which also names any fault.
         for fold in np.unique(fold_of_row[np.isnan(log_scores[:, 0])]):
             model = self.fit(self.weighted(data.take(fold_of_row != fold)))
-            rows = folds.rows(fold)
+            rows = np.flatnonzero(fold_of_row == fold)
             log_scores[rows] = model._log_scores(encoded_for(model, data, rows))
         return posteriors(log_scores, priors.take(fold_of_row, axis=0))
 

@@ -263,3 +263,15 @@ def test_damaged_parameters_never_reach_a_kernel(column):
     table[1][column] = cell | {"Weights": cell.Weights[1:]} if column == 1 else cell[1:]
     with pytest.raises(ml.DataError, match="damaged"):
         Mdl._replace(DistributionParameters=table).predict(X)
+
+
+@pytest.mark.parametrize("names", ["mn", "mvmn", MIXED])
+def test_every_distribution_survives_saving(names, tmp_path):
+    X, y, _ = sample()
+    options = {"Support": [[], [0, 9], [], []], "Standardize": True} if names == MIXED else {}
+    Mdl = ml.fitcnb(X, y, DistributionNames=names, ClassNames=[2, 0, 7, 1], **options)
+    ml.save(tmp_path / "model.mat", Mdl=Mdl, CVMdl=(CVMdl := Mdl.crossval()))
+    loaded = ml.load(tmp_path / "model.mat")
+    np.testing.assert_array_equal(scores(loaded.Mdl, X), scores(Mdl, X))
+    assert not scores(Mdl, X)[:, 2].any() and repr(loaded.Mdl) == repr(Mdl)
+    assert loaded.CVMdl.kfoldEdge() == CVMdl.kfoldEdge()
