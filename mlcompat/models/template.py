@@ -11,7 +11,7 @@ from mlcompat.data.dataset import Dataset
 from mlcompat.partitions.cvpartition import cvpartition
 
 if TYPE_CHECKING:
-    from mlcompat.models.model import FullModel, HoldsData
+    from mlcompat.models.model import HoldsData
 
 Draws = Literal["nothing", "planned", "unknown"]
 
@@ -47,7 +47,7 @@ class Template(MatlabObject):
     def check(self) -> None:
         """Refuse options that contradict each other."""
 
-    def fit(self, data: Dataset) -> "FullModel":
+    def fit(self, data: Dataset) -> "HoldsData":
         """Fit `weighted` rows. Any random numbers come from ``current_stream()``."""
         raise NotImplementedError
 

@@ -316,7 +316,7 @@ def test_bits_do_not_depend_on_the_thread_count(case, threads):
 @over([case for case in CASES if case.name in ("fitcknn", "fitcdiscr", "fitcnb")])
 def test_leave_one_out_keeps_nothing_of_size_n_by_n(case):
     X, y = case.data(800)
-    case.fit(X[:50], y[:50], Leaveout=True).kfoldLoss()
+    case.fit(X, y, Leaveout=True).kfoldLoss()  # Compiling takes memory too.
     tracemalloc.start()
     try:
         case.fit(X, y, Leaveout=True).kfoldLoss()
