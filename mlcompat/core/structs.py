@@ -61,5 +61,6 @@ def read_only(value: Any) -> Any:
     elif isinstance(value, dict) and type(value) is not ReadOnlyStruct:
         value = ReadOnlyStruct({name: read_only(value[name]) for name in value})
     elif type(value) in (tuple, list):
-        value = type(value)(map(read_only, value))
+        is_plain = set(map(type, value)) <= {str, int, float}  # Such as thousands of names.
+        value = type(value)(value if is_plain else map(read_only, value))
     return value

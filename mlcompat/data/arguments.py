@@ -14,6 +14,7 @@ from mlcompat.data import tables
 from mlcompat.data.arrays import (
     Data,
     Rows,
+    copy_by_rows,
     is_column,
     is_table,
     real_array,
@@ -108,7 +109,7 @@ def read_arguments(
         X = tables.select(X, names).copy()
         names = tables.column_names(X)
     else:
-        X = np.array(read_matrix(X, rows=len(y)), order="C")
+        X = copy_by_rows(read_matrix(X, rows=len(y)))
         names = names or numbered_names(X.shape[1])
         require_length(names, X.shape[1], "PredictorNames", per="column of X")
         if len(set(names)) < len(names):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcompat.core.errors import DataError
+from mlcompat.core.pool import cut, run_blocks
 from mlcompat.core.wording import describe
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ Rows: TypeAlias = "np.ndarray | pd.DataFrame"
 
 # Squares of larger numbers overflow.
 LARGEST_MAGNITUDE = 1e150
+_WORK_PER_VALUE = 8  # Reading a value from memory takes about as long as so many multiply-adds.
 
 
 def is_table(value: object) -> "TypeIs[pd.DataFrame]":
@@ -94,7 +96,19 @@ def require_length(values: Any, length: int, name: str, per: str = "row of X") -
 def is_moderate(values: np.ndarray) -> bool:
     """Rule out NaN, Inf and huge numbers in one pass. False calls only for a closer look."""
     flat = values.ravel("K")
-    return bool(np.einsum("i,i", flat, flat) <= LARGEST_MAGNITUDE**2)
+
+    def sum_of_squares(span: slice) -> float:
+        return float(np.einsum("i,i", flat[span], flat[span]))
+
+    return sum(run_blocks(sum_of_squares, cut(flat.size, _WORK_PER_VALUE))) <= LARGEST_MAGNITUDE**2
+
+
+def copy_by_rows(matrix: np.ndarray) -> np.ndarray:
+    """Copy a matrix into C order, on all cores."""
+    copy = np.empty(matrix.shape)
+    spans = cut(len(matrix), _WORK_PER_VALUE * matrix.shape[1])
+    run_blocks(lambda span: np.copyto(copy[span], matrix[span]), spans)
+    return copy
 
 
 def require_moderate(values: np.ndarray, name: str) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mlcompat.core.objects import MatlabObject, remembered
 from mlcompat.data.arguments import Arguments
-from mlcompat.data.arrays import Rows, is_table
+from mlcompat.data.arrays import Rows, copy_by_rows, is_moderate, is_table, require_moderate
 from mlcompat.data.classes import Classes
 from mlcompat.data.encoding import Encoding
 from mlcompat.data.labels import Labels
@@ -39,7 +39,17 @@ class Predictors(MatlabObject):
 
     @remembered
     def matrix(self) -> np.ndarray:
-        return np.ascontiguousarray(self.encoding.encode(self.X))
+        matrix = self.encoding.encode(self.X)
+        return matrix if matrix.flags.c_contiguous else copy_by_rows(matrix)
+
+    @remembered
+    def is_moderate(self) -> bool:
+        """True if no value is missing or huge; False calls only for a closer look."""
+        return is_moderate(self.matrix)
+
+    def require_moderate(self) -> None:
+        if not self.is_moderate:
+            require_moderate(self.matrix, "X")
 
 
 class Dataset(MatlabObject):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcompat.core.errors import DataError
-from mlcompat.data.arrays import is_moderate
 from mlcompat.data.dataset import Dataset
 
 
@@ -19,7 +18,7 @@ class CompleteRows(NamedTuple):
 def complete_rows(data: Dataset) -> CompleteRows:
     """Leave out the rows with NaN, with a warning if they are many. They stay in the model's X."""
     matrix = data.matrix
-    if is_moderate(matrix):
+    if data.predictors.is_moderate:
         return CompleteRows(matrix, data.y, data.weights, np.ones(len(data), bool))
     gaps = data.encoding.gaps(matrix)
     data.encoding.require_values(gaps)

@@ -42,7 +42,7 @@ class Stream:
 
     @state.setter
     def state(self, words: np.ndarray) -> None:
-        self._source.set_state(("MT19937", words[:-1], int(words[-1]), 0, 0.0))
+        self._source.set_state(("MT19937", words[:-1].tolist(), int(words[-1]), 0, 0.0))
 
     @property
     def position(self) -> Position:
@@ -115,18 +115,29 @@ class DeferredStream:
     def __init__(self, start: Position) -> None:
         self._start = start
         self._stream: Stream | None = None
+        self._end: Position | None = None
 
     def get(self) -> Stream:
         if self._stream is None:
-            self._stream = Stream()
+            try:
+                self._stream = _spare_streams.pop()
+            except IndexError:
+                self._stream = Stream()
             self._stream.position = self._start
         return self._stream
 
     def end(self) -> Position | None:
-        return None if self._stream is None else self._stream.position
+        return self._end if self._stream is None else self._stream.position
+
+    def close(self) -> None:
+        if self._stream is not None:
+            self._end = self._stream.position
+            _spare_streams.append(self._stream)
+            self._stream = None
 
 
 _global = Stream()
+_spare_streams: list[Stream] = []  # Making a generator costs as much as a small fit.
 _private: contextvars.ContextVar[DeferredStream | None]
 _private = contextvars.ContextVar("stream", default=None)
 
@@ -145,3 +156,4 @@ def stream_at(start: Position) -> Iterator[DeferredStream]:
         yield stream
     finally:
         _private.reset(token)
+        stream.close()

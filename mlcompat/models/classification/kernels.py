@@ -19,16 +19,19 @@ def expected_costs(posteriors: np.ndarray, cost: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def first_extremes(values: np.ndarray, sign: float, fallback: int) -> np.ndarray:
-    """Find each row's first maximum of ``sign * values``; a row of NaN gets the ``fallback``."""
-    chosen = np.empty(len(values), np.int64)
+def first_maxima(values: np.ndarray, fallback: int) -> tuple[np.ndarray, np.ndarray]:
+    """Find each row's first maximum, and its lead over the runner-up.
+
+    NaN is passed over. A row with nothing above -inf gets the ``fallback``, and a lead of NaN.
+    """
+    chosen, leads = np.empty(len(values), np.int64), np.empty(len(values))
     for row in range(len(values)):
-        best, best_value = fallback, np.nan
+        best, highest, second = fallback, -np.inf, -np.inf
         for column in range(values.shape[1]):
-            value = sign * values[row, column]
-            # The second test holds for the first value that is not NaN.
-            is_better = (value > best_value) | ((best_value != best_value) & (value == value))
-            best = column if is_better else best
-            best_value = value if is_better else best_value
-        chosen[row] = best
-    return chosen
+            value = values[row, column]
+            lower = highest if value > highest else value
+            second = lower if lower > second else second
+            best = column if value > highest else best
+            highest = value if value > highest else highest
+        chosen[row], leads[row] = best, highest - second
+    return chosen, leads

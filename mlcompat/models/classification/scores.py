@@ -17,6 +17,7 @@ from mlcompat.partitions.callbacks import one_number
 
 LossFunction: TypeAlias = str | Callable[..., ArrayLike]
 
+_NEAR_TIE = 1e-9  # Far above the rounding of a sum of posteriors.
 # These are functions of the true class's score, not of the margin.
 _OF_TRUE_SCORE: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "binodeviance": lambda score: np.logaddexp(0, -2 * score),
@@ -93,13 +94,19 @@ class Scores(NamedTuple):
         return _OF_TRUE_SCORE[name](true_scores)
 
     def _cheapest(self) -> np.ndarray:
-        return self._first_extremes(self.expected_costs(), -1.0)
+        if self.classes.given_cost is not None or not self.are_posteriors:
+            return self._first_maxima(-self.expected_costs())[0]
+        # Under the default Cost the likeliest class is the cheapest, unless rounding decides.
+        chosen, leads = self._first_maxima(self.raw)
+        if (is_close := leads < _NEAR_TIE).any():
+            chosen[is_close] = self._first_maxima(-self.take(is_close).expected_costs())[0]
+        return chosen
 
     def _highest(self) -> np.ndarray:
-        return self._first_extremes(self.values(), 1.0)
+        return self._first_maxima(self.values())[0]
 
-    def _first_extremes(self, values: np.ndarray, sign: float) -> np.ndarray:
-        return kernels.first_extremes(kernel_input(values), sign, int(self.classes.prior.argmax()))
+    def _first_maxima(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return kernels.first_maxima(kernel_input(values), int(self.classes.prior.argmax()))
 
 
 def _total(weights: np.ndarray) -> float:

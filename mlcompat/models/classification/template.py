@@ -7,7 +7,7 @@ import numpy as np
 from mlcompat.core.errors import DataError
 from mlcompat.core.structs import Struct
 from mlcompat.data.arguments import read_arguments
-from mlcompat.data.arrays import Data, require_moderate
+from mlcompat.data.arrays import Data
 from mlcompat.data.classes import ClassOptions, read_classes
 from mlcompat.data.dataset import Dataset, classes_of
 from mlcompat.data.labels import MISSING, read_labels
@@ -32,7 +32,7 @@ class ClassifierTemplate(Template):
                 f"Y must hold at least {self._fewest_classes} classes; its usable rows have only "
                 f"the one class {classes.name(present[0])}."
             )
-        require_moderate(data.matrix, "X")
+        data.predictors.require_moderate()
         transform = options.get("ScoreTransform", "none")
         return data._replace(response=data.response._replace(transform=transform))
 

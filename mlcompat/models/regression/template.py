@@ -29,7 +29,7 @@ class RegressorTemplate(Template):
         if not is_kept.any():
             raise DataError("Y has no value that is not NaN and has a weight.")
         data = data.keep(is_kept)
-        require_moderate(data.matrix, "X")
+        data.predictors.require_moderate()
         transform = options.get("ResponseTransform", "none")
         return data._replace(response=data.response._replace(transform=transform))
 

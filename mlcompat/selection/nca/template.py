@@ -58,7 +58,7 @@ class NcaTemplate(Template):
         require_length(start, width, "InitialFeatureWeights", per="expanded predictor")
         return parameters | {"InitialFeatureWeights": start}
 
-    def fit(self, data: Dataset) -> HoldsData:  # type: ignore[override]
+    def fit(self, data: Dataset) -> HoldsData:
         uses_epsilon = self.options["LossFunction"] == "epsiloninsensitive"
         parameters = self.parameters(data) if uses_epsilon else self._solver_parameters(data)
         matrix, scaling = dummies.expand(data.matrix, data.encoding), Scaling()
