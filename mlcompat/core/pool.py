@@ -16,8 +16,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Executor, wait
 from typing import Any, TypeVar
 
-import numba
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -34,6 +32,8 @@ _abandoned = contextvars.ContextVar("abandoned", default=None)
 
 
 def thread_count() -> int:
+    import numba  # Here, so that reading a small file does not wait for it.
+
     return int(numba.config.NUMBA_NUM_THREADS)
 
 
@@ -60,7 +60,7 @@ def checkpoint() -> None:
 
 def run_blocks(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Compute ``[function(item) for item in items]`` on this thread and the pool's."""
-    helpers = min(thread_count(), len(items)) - 1
+    helpers = min(thread_count(), len(items)) - 1 if len(items) > 1 else 0
     results: list[Any] = [None] * len(items)
     pending = enumerate(items)
 
