@@ -80,6 +80,8 @@ def _array(values: np.ndarray) -> str:
     if values.dtype.kind in "mM":
         name = "duration" if values.dtype.kind == "m" else "datetime"
         return summarize(values.flat[0]) if values.size == 1 else f"[{_size(values.shape)} {name}]"
+    if isinstance(values.flat[0], Mapping):
+        return f"[{_size(values.shape)} struct]"
     if values.dtype.kind not in "biuf":
         return summarize(list(values[0])) if is_row else f"{{{_size(values.shape)} cell}}"
     if values.size == 1:

@@ -103,6 +103,7 @@ CALLS = {
     "confusionmat": lambda X, y: (y, y),
     "confusionchart": lambda X, y: (y, y),
     "perfcurve": lambda X, y: (y, Y, 2),
+    "rocmetrics": lambda X, y: (y, np.c_[-Y, Y], [1, 2]),
     "rng": lambda X, y: (1, "twister"),
     "repairs": lambda X, y: ("on",),
     **dict.fromkeys(("rand", "randn"), lambda X, y: (2, 3)),
@@ -200,7 +201,7 @@ def declared_options(function):
 def has_nan(result):
     """Look through a result, but not at the data and the settings that it only keeps."""
     if isinstance(result, MatlabObject):
-        kept = ("data", "ModelParameters", "report")
+        kept = ("data", "ModelParameters", "report", "Labels")
         return any(has_nan(value) for name, value in vars(result).items() if name not in kept)
     if isinstance(result, Mapping | list | tuple):
         return any(map(has_nan, dict(result).values() if isinstance(result, Mapping) else result))
