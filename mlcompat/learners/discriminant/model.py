@@ -13,7 +13,7 @@ from mlcompat.core.options import Option, declared, matlab_call
 from mlcompat.core.rules import Rule
 from mlcompat.core.structs import Struct
 from mlcompat.data.arguments import LayoutOption, per_row
-from mlcompat.data.arrays import Data, require_length
+from mlcompat.data.arrays import Data, is_moderate, require_length
 from mlcompat.data.labels import MISSING, read_labels
 from mlcompat.engines.gaussian.covariance import Covariance
 from mlcompat.engines.gaussian.discriminant import Discriminant, Form
@@ -140,7 +140,7 @@ class CompactClassificationDiscriminant(Classifier):
         >>> ml.fitcdiscr([1, 2, 3, 7, 8, 9], [0, 0, 0, 1, 1, 1]).mahal([4]).round(4)
         array([[ 4., 16.]])
         """
-        matrix = kernel_input(self._encoded(X, options))
+        matrix = self._measurable(X, options)
         distances = self._engine.distances(matrix, rows := all_rows(matrix))
         distances[:, ~self._engine.is_present] = np.nan
         if options["ClassLabels"] is None:
@@ -167,8 +167,14 @@ class CompactClassificationDiscriminant(Classifier):
         >>> ml.fitcdiscr([1, 2, 3, 7, 8, 9], [0, 0, 0, 1, 1, 1]).logp([2, 5]).round(4)
         array([-1.6121, -5.4189])
         """
-        matrix = kernel_input(self._encoded(X, options))
+        matrix = self._measurable(X, options)
         return log_sum_exp(self._engine.log_densities(matrix, all_rows(matrix), self._log_prior))
+
+    def _measurable(self, X: Data, options: LayoutOption) -> np.ndarray:
+        matrix = kernel_input(self._encoded(X, options))
+        if not is_moderate(matrix):
+            self._encoding.warn_of_gaps(self._encoding.gaps(matrix), "their results are NaN")
+        return matrix
 
     def _scores(self, matrix: np.ndarray) -> np.ndarray:
         return softmax(
