@@ -94,7 +94,7 @@ def with_residuals(diagonal: Covariance, residuals: np.ndarray) -> Covariance:
         axes = transposed.T
     # Far from zero, the rounding of the data gives dependent columns a spread of their own.
     rounding = (np.abs(axes) * divided(diagonal.resolution, diagonal.deviations)).sum(axis=1) / 2
-    is_kept = values > np.maximum(max(rows, columns) * np.spacing(values[0]), rounding)
+    is_kept = values > np.maximum(max(rows, columns) * np.spacing(values.max(initial=0)), rounding)
     return diagonal._replace(whitener=np.ascontiguousarray(axes[is_kept] / values[is_kept, None]))
 
 
@@ -183,8 +183,9 @@ def projected(
 
 def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Give ``left @ right.T``."""
-    zeros = np.zeros(left.shape[1]), np.zeros(len(right))
-    return projected(kernel_input(left), all_rows(left), zeros[0], right, zeros[1])
+    out, zeros = np.empty((len(left), len(right))), kernel_input(np.zeros(max(right.shape)))
+    kernels.project(kernel_input(left), all_rows(left), zeros, kernel_input(right), zeros, out)
+    return out
 
 
 def _inverse_factor(matrix: np.ndarray) -> tuple[np.ndarray, float]:

@@ -72,18 +72,15 @@ def _from_residuals(
     rows = sample.rows if code is None else sample.rows[sample.codes[sample.rows] == code]
     codes, weights = sample.codes[rows], sample.weights[rows]
     residuals = sample.X[rows]
-    residuals -= means[codes]
-    # The rounding of a mean far from zero would pass for one more direction of spread.
-    residuals -= (
-        class_means(Sample.of(residuals, codes, weights, len(means)))[codes] if len(rows) else 0
-    )
-    sizes = (np.bincount(codes, weights**power, len(means)) for power in range(3))
-    residuals *= np.sqrt(divided(weights, _freedom(*sizes).sum()))[:, None]
+    if len(rows):
+        residuals -= means[codes]
+        # The rounding of a mean far from zero would pass for one more direction of spread.
+        residuals -= class_means(Sample.of(residuals, codes, weights, len(means)))[codes]
+        sizes = (np.bincount(codes, weights**power, len(means)) for power in range(3))
+        residuals *= np.sqrt(divided(weights, _freedom(*sizes).sum()))[:, None]
     own_means = means if code is None else means[code, None]
     diagonal = diagonal_covariance(np.square(residuals).sum(axis=0), own_means)
-    if is_diagonal:
-        return diagonal
-    return with_residuals(diagonal, residuals if len(rows) else np.zeros_like(own_means))
+    return diagonal if is_diagonal else with_residuals(diagonal, residuals)
 
 
 def _freedom(counts: np.ndarray, weights: np.ndarray, squares: np.ndarray) -> np.ndarray:

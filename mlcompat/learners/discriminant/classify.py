@@ -82,9 +82,9 @@ def classify(
     rows, classes, encoding = _read_training(training, group, prior)
     matrix = _read_sample(sample, encoding)
     discriminant = _fit(rows, kind, classes, encoding)
-    # This prior cancels the determinants, and so leaves only the distances.
-    logs = discriminant.log_determinants
-    log_prior = logs / 2 if kind == "mahalanobis" else discriminant.log_prior(classes.prior)
+    log_prior = discriminant.log_prior(classes.prior)
+    if kind == "mahalanobis":  # This cancels the determinants in coeff, and leaves the distances.
+        log_prior = discriminant.log_determinants / 2
 
     def scored(X: np.ndarray) -> Scores:
         if kind == "mahalanobis":
@@ -120,7 +120,10 @@ def _read_training(
     if not (matrix.size and is_used.any()):
         raise DataError("training has no row that is free of NaN and has a label in group.")
     encoding.warn_of_gaps(gaps, "they take no part in the fit")
-    levels = labels.group(given, by_appearance=True).levels
+    if labels.is_categorical(given):
+        levels = labels.as_levels(given.categories)
+    else:
+        levels = labels.group(given, by_appearance=True).levels
     weights = is_used.astype(float)
     classes, codes = read_classes(given, weights, {"ClassNames": levels, "Prior": _prior(prior)})
     classes = classes.balanced(classes.shares)

@@ -1,12 +1,12 @@
 """The fitted discriminant."""
 
-from typing import Annotated, Any, Unpack
+from typing import Annotated, Any, NoReturn, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcompat.compiled.jit import kernel_input
-from mlcompat.core.errors import DataError, OptionError
+from mlcompat.core.errors import DataError, NotSupportedError, OptionError
 from mlcompat.core.memory import require_memory
 from mlcompat.core.objects import remembered
 from mlcompat.core.options import Option, declared, matlab_call
@@ -229,6 +229,13 @@ class ClassificationDiscriminant(FullClassifier, CompactClassificationDiscrimina
     def XCentered(self) -> np.ndarray:
         """The training rows, less the means of their classes."""
         return self._data.matrix - self.Mu[self._data.y]
+
+    def cvshrink(self, *arguments: object, **options: object) -> NoReturn:
+        """Refuse, as this method of MATLAB is not provided."""
+        raise NotSupportedError(
+            "cvshrink is not supported; assign Gamma and Delta in a loop, and compare the "
+            "kfoldLoss of crossval on one CVPartition."
+        )
 
     def _change(self, **changes: object) -> None:
         super()._change(**changes)

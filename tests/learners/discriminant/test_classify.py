@@ -64,6 +64,15 @@ def test_a_singular_covariance_is_an_error(kind):
         ml.classify(X, X, y, kind)
 
 
+@pytest.mark.parametrize("kind", TYPES[:4])
+def test_an_unused_category_keeps_its_column_as_in_grp2idx(kind):
+    X, y = clouds()
+    group = pd.Categorical.from_codes(y + 1, ["unused", "z", "y", "x"])
+    posterior = ml.classify(X, X, group, kind, [1, 1, 2, 3], nargout=5)[2]
+    assert_allclose(posterior[:, 1:], ml.classify(X, X, y, kind, [1, 2, 3], nargout=3)[2])
+    assert not posterior[:, 0].any()
+
+
 def test_bad_input_is_named():
     X, y = clouds()
     for cause, arguments in {

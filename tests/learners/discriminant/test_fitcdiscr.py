@@ -128,6 +128,8 @@ def test_categories_and_contradictions_are_refused():
     X, y = clouds()
     with pytest.raises(ml.DataError, match="'x2' is categorical"):
         ml.fitcdiscr(X.round(), y, CategoricalPredictors=2)
+    with pytest.raises(ml.NotSupportedError, match="cvshrink"):
+        ml.fitcdiscr(X, y).cvshrink(NumGamma=5)
     for name in "Gamma", "Delta":
         with pytest.raises(ml.OptionError, match=f"{name} must be 0"):
             ml.templateDiscriminant("DiscrimType", "quadratic", name, 0.5)
