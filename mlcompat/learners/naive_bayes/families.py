@@ -128,7 +128,7 @@ class LevelFit(FamilyFit):
         return [self._fitted.levels.split(row) for row in self._fitted.probabilities]
 
     def fields(self) -> dict[str, object]:
-        return {"_encoded_levels": self._fitted.levels.split(self._fitted.levels.values)}
+        return {"_levels": self._fitted.levels.split(self._fitted.levels.values)}
 
     def add_out_of_fold_scores(self, folds: Folds, scores: np.ndarray) -> None:
         levels.add_out_of_fold_scores(self.sample, folds, scores)

@@ -56,7 +56,7 @@ class CompactClassificationNaiveBayes(Classifier):
     Mu: np.ndarray
     Sigma: np.ndarray
     # Each 'mvmn' predictor's levels, as encoded. Within ECOC the encoding may see numbers there.
-    _encoded_levels: list[np.ndarray]
+    _levels: list[np.ndarray]
 
     @property
     def CategoricalPredictors(self) -> np.ndarray:
@@ -67,7 +67,7 @@ class CompactClassificationNaiveBayes(Classifier):
         """The levels of each 'mvmn' predictor; empty for the others."""
         labels = {category.column: category.levels for category in self._encoding.categories}
         listed = [np.empty(0)] * len(self._encoding.names)
-        for j, levels in zip(self.CategoricalPredictors - 1, self._encoded_levels, strict=True):
+        for j, levels in zip(self.CategoricalPredictors - 1, self._levels, strict=True):
             listed[j] = labels[j][levels.astype(int)] if j in labels else levels
         return listed
 
@@ -146,9 +146,9 @@ class CompactClassificationNaiveBayes(Classifier):
         if name == "mn":
             return TokenProbabilities(np.asarray(cells, float).reshape(shape))
         if name == "mvmn":
-            levels = Levels.of(self._encoded_levels)
+            levels = Levels.of(self._levels)
             probabilities = np.array([np.concatenate(row) for row in cells], float)
-            _require(len(self._encoded_levels) == len(columns))
+            _require(len(self._levels) == len(columns))
             _require(probabilities.shape == (len(cells), *levels.values.shape))
             return LevelProbabilities(levels, probabilities)
         _require(name == "kernel")

@@ -57,7 +57,7 @@ class NaiveBayesTemplate(ClassifierTemplate):
         fields: dict[str, object] = {
             "DistributionNames": "mn" if names[0] == "mn" else names,
             "DistributionParameters": _side_by_side(families),
-            "_encoded_levels": [],
+            "_levels": [],
             **Scaling()._asdict(),
         }
         for family in families:
