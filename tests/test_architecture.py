@@ -15,7 +15,8 @@ LAYERS = [
     {"compiled"},
     {"data", "plots"},
     {"stats"},
-    {"tasks", "solvers", "partitions"},
+    {"tasks"},
+    {"solvers", "partitions"},
     {"engines"},
     {"distances", "models"},
     {"learners", "selection", "toolbox", "evaluation"},
@@ -32,7 +33,9 @@ def imports():
     graph = {}
     for path in (ROOT / "mlcompat").rglob("*.py"):
         names = []
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        statements = ast.parse(path.read_text("utf-8")).body
+        run = [each for each in statements if not ast.unparse(each).startswith("if TYPE_CHECKING")]
+        for node in (node for statement in run for node in ast.walk(statement)):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 module = getattr(node, "module", None)
                 names += [f"{module}.{each.name}" if module else each.name for each in node.names]
