@@ -88,7 +88,7 @@ INSTEAD = {
     "coef": ["features"],
 }
 # As in MATLAB, these pass on the NaN that is in the data, or that the user's function returns.
-PASS_NAN_ON = ("quantile", "prctile", "maxk", "mink", "grp2idx", "crossval")
+PASS_NAN_ON = ("quantile", "prctile", "maxk", "mink", "grp2idx", "crossval", "pdist2")
 
 
 @pytest.fixture(autouse=True)
