@@ -202,7 +202,7 @@ def declared_options(function):
 def has_nan(result):
     """Look through a result, but not at the data and the settings that it only keeps."""
     if isinstance(result, MatlabObject):
-        kept = ("data", "ModelParameters", "_convergence", "Labels")
+        kept = ("_data", "data", "ModelParameters", "_convergence", "Labels")
         return any(has_nan(value) for name, value in vars(result).items() if name not in kept)
     if isinstance(result, Mapping | list | tuple):
         return any(map(has_nan, dict(result).values() if isinstance(result, Mapping) else result))
