@@ -107,8 +107,6 @@ def text():
             member = public.pop(name)
             if inspect.isclass(member):
                 parts += class_entry(member, seen)
-            elif package == "methods" and not hasattr(member, "parser"):
-                parts.append(f"`{name}(model, ...)` calls `model.{name}(...)`.")
             else:
                 parts += function_entry(name, member, "###")
         for name, entry in CATALOGUE.items() if package == "toolbox" else ():

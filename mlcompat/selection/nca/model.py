@@ -183,7 +183,7 @@ class NcaModel(UsesDummies, HoldsData):
         return self._expanded(self._data.matrix)
 
     @remembered
-    def _neighbours(self) -> Neighbours:
+    def _engine(self) -> Neighbours:
         problem = Problem.of(self._points(), self._data)
         return problem.neighbours(self._mean_weights(), self._length_scale)
 
@@ -194,7 +194,7 @@ class NcaModel(UsesDummies, HoldsData):
         if not is_complete.all():
             matrix = np.where(is_complete[:, None], matrix, 0)
         require_moderate(matrix, "X")
-        averages = self._neighbours.averages(Scaling(self.Mu, self.Sigma).apply(matrix))
+        averages = self._engine.averages(Scaling(self.Mu, self.Sigma).apply(matrix))
         if not np.isfinite(averages[is_complete]).all():
             raise DataError("The distances from X to the training rows overflow; scale X down.")
         averages[~is_complete] = np.nan
