@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 from llvmlite import ir
 from numba.core import cgutils
 
-Builder = ir.IRBuilder
+Builder: TypeAlias = ir.IRBuilder
 Emitter = Callable[..., ir.Value]
 
 _LN2_HIGH = float.fromhex("0x1.62e42feep-1")  # It is short, so its multiples are exact.

@@ -90,7 +90,7 @@ def _address(
 
 
 @intrinsic(prefer_literal=True)
-def load(
+def load_vector(
     typing: Typing, array: types.Array, index: types.BaseTuple, lanes: types.IntegerLiteral
 ) -> Definition:
     """Read ``lanes`` values along the last axis, from the index tuple on."""
@@ -104,7 +104,9 @@ def load(
 
 
 @intrinsic
-def store(typing: Typing, array: types.Array, index: types.BaseTuple, vector: Vector) -> Definition:
+def store_vector(
+    typing: Typing, array: types.Array, index: types.BaseTuple, vector: Vector
+) -> Definition:
     """Write a vector along the last axis, from the index tuple on."""
 
     def build(context: Context, builder: Builder, signature: Signature, values: Values) -> None:

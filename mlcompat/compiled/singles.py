@@ -16,7 +16,7 @@ LANES = 2 * NARROW
 
 
 class Singles(Vector):
-    """`simd.store`, `simd.minimum` and `simd.lanes_less` take these too."""
+    """`simd.store_vector`, `simd.minimum` and `simd.lanes_less` take these too."""
 
     def __init__(self) -> None:
         self.lanes, self.llvm = LANES, ir.VectorType(ir.FloatType(), LANES)

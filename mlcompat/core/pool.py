@@ -43,7 +43,7 @@ def _threads(process: int, count: int) -> Executor:
     return concurrent.futures.ThreadPoolExecutor(count, thread_name_prefix="mlcompat")
 
 
-def cut(count: int, work_each: float, multiple: int = 1) -> list[slice]:
+def split_into_blocks(count: int, work_each: float, multiple: int = 1) -> list[slice]:
     """Cut ``range(count)`` into blocks worth a thread, yet short enough for Ctrl-C."""
     work = count * work_each
     blocks = max(min(work // _SMALLEST_BLOCK, _USUAL_BLOCKS), work // _LARGEST_BLOCK, 1)

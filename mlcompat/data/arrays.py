@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcompat.core.errors import DataError
-from mlcompat.core.pool import cut, run_blocks
+from mlcompat.core.pool import run_blocks, split_into_blocks
 from mlcompat.core.wording import describe
 
 if TYPE_CHECKING:
@@ -100,13 +100,16 @@ def is_moderate(values: np.ndarray) -> bool:
     def sum_of_squares(span: slice) -> float:
         return float(np.einsum("i,i", flat[span], flat[span]))
 
-    return sum(run_blocks(sum_of_squares, cut(flat.size, _WORK_PER_VALUE))) <= LARGEST_MAGNITUDE**2
+    return (
+        sum(run_blocks(sum_of_squares, split_into_blocks(flat.size, _WORK_PER_VALUE)))
+        <= LARGEST_MAGNITUDE**2
+    )
 
 
 def copy_by_rows(matrix: np.ndarray) -> np.ndarray:
     """Copy a matrix into C order, on all cores."""
     copy = np.empty(matrix.shape)
-    spans = cut(len(matrix), _WORK_PER_VALUE * matrix.shape[1])
+    spans = split_into_blocks(len(matrix), _WORK_PER_VALUE * matrix.shape[1])
     run_blocks(lambda span: np.copyto(copy[span], matrix[span]), spans)
     return copy
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mlcompat.compiled.jit import kernel, kernel_input
-from mlcompat.compiled.simd import NARROW, exp, load, splat, store, total
+from mlcompat.compiled.simd import NARROW, exp, load_vector, splat, store_vector, total
 
 _ROWS_IN_CACHE = 256
 
@@ -37,7 +37,7 @@ def _normalized(log_scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
         flat = posteriors[start:stop].reshape(-1)
         whole = len(flat) - len(flat) % NARROW
         for at in range(0, whole, NARROW):
-            store(flat, (at,), exp(load(flat, (at,), NARROW)))
+            store_vector(flat, (at,), exp(load_vector(flat, (at,), NARROW)))
         for at in range(whole, len(flat)):  # The same function, so a row's place changes no bit.
             flat[at] = total(exp(splat(flat[at], NARROW))) / NARROW
         for row in range(start, stop):

@@ -12,7 +12,7 @@ from mlcompat.data.arrays import is_table
 from mlcompat.files.mat.layout import Instance
 from mlcompat.files.matlab.partitions import from_saved_partition
 from mlcompat.files.records.record import CLASS, RELEASE, Record
-from mlcompat.stats.dimensions import plain
+from mlcompat.stats.dimensions import squeezed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,7 +75,7 @@ class Decoder:
             is_bare_struct = value.size == 1 and value.flat[0] is None
             return Struct() if is_bare_struct else self._cells(value, name)
         if value.dtype.kind == "U":  # The readers have joined each row of a char matrix.
-            return np.strings.rstrip(plain(value)) if value.size > 1 else "".join(value.flat)
+            return np.strings.rstrip(squeezed(value)) if value.size > 1 else "".join(value.flat)
         if value.dtype.kind == "T":
             value = np.where(np.isnan(value), "", value).astype(object).astype(str)
         return simplified(value)
@@ -150,7 +150,7 @@ def simplified(array: np.ndarray) -> object:
         return array.flat[0]
     if array.size == 0 and max(array.shape) <= 1:
         array = array.reshape(0)
-    return plain(array.astype(array.dtype.newbyteorder("="), copy=False))
+    return squeezed(array.astype(array.dtype.newbyteorder("="), copy=False))
 
 
 def _arranged(items: list[object], shape: tuple[int, ...]) -> list[object] | np.ndarray:

@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from mlcompat.compiled.jit import kernel, subroutine
-from mlcompat.compiled.simd import NARROW, fma, load, splat, store, total
+from mlcompat.compiled.simd import NARROW, fma, load_vector, splat, store_vector, total
 
 POINT, GRADIENT, DIRECTION, TRIAL, TRIAL_GRADIENT, STEP, CHANGE, SPARE = range(8)
 RUNNING, SMALL_GRADIENT, SMALL_STEP, SMALL_LOSS, LIMIT, NO_STEP, NOT_FINITE = range(7)
@@ -44,7 +44,7 @@ STATE = np.dtype(
 def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
     sums = splat(0.0, NARROW)
     for k in range(0, a.shape[1], NARROW):
-        sums = fma(load(a, (i, k), NARROW), load(b, (j, k), NARROW), sums)
+        sums = fma(load_vector(a, (i, k), NARROW), load_vector(b, (j, k), NARROW), sums)
     return total(sums)
 
 
@@ -52,8 +52,8 @@ def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> float:
 def _combine(out: np.ndarray, i: int, own: float, factor: float, other: np.ndarray, j: int) -> None:
     """Set ``out[i] = own * out[i] + factor * other[j]``."""
     for k in range(0, out.shape[1], NARROW):
-        scaled = own * load(out, (i, k), NARROW)
-        store(out, (i, k), fma(factor, load(other, (j, k), NARROW), scaled))
+        scaled = own * load_vector(out, (i, k), NARROW)
+        store_vector(out, (i, k), fma(factor, load_vector(other, (j, k), NARROW), scaled))
 
 
 @subroutine
@@ -66,10 +66,10 @@ def _turn(
     """
     sums = splat(0.0, NARROW)
     for k in range(0, vectors.shape[1], NARROW):
-        direction = load(vectors, (DIRECTION, k), NARROW)
-        direction = scale * fma(factor, load(pairs, (added, k), NARROW), direction)
-        store(vectors, (DIRECTION, k), direction)
-        sums = fma(load(pairs, (following, k), NARROW), direction, sums)
+        direction = load_vector(vectors, (DIRECTION, k), NARROW)
+        direction = scale * fma(factor, load_vector(pairs, (added, k), NARROW), direction)
+        store_vector(vectors, (DIRECTION, k), direction)
+        sums = fma(load_vector(pairs, (following, k), NARROW), direction, sums)
     return total(sums)
 
 
@@ -78,9 +78,12 @@ def _remember_pair(vectors: np.ndarray, pairs: np.ndarray, row: int) -> float:
     """Copy the step and the change of gradient to ``row`` and the next; give their product."""
     sums = splat(0.0, NARROW)
     for k in range(0, vectors.shape[1], NARROW):
-        step, change = load(vectors, (STEP, k), NARROW), load(vectors, (CHANGE, k), NARROW)
-        store(pairs, (row, k), step)
-        store(pairs, (row + 1, k), change)
+        step, change = (
+            load_vector(vectors, (STEP, k), NARROW),
+            load_vector(vectors, (CHANGE, k), NARROW),
+        )
+        store_vector(pairs, (row, k), step)
+        store_vector(pairs, (row + 1, k), change)
         sums = fma(step, change, sums)
     return total(sums)
 

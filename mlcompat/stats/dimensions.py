@@ -28,7 +28,7 @@ def working_axes(values: np.ndarray, dim: Dimension) -> tuple[np.ndarray, list[i
     return padded, sorted({each - 1 for each in chosen})
 
 
-def plain(values: np.ndarray) -> Any:
+def squeezed(values: np.ndarray) -> Any:
     """Give one value as a Python number and a vector flat; drop trailing axes of length 1."""
     if values.size == 1:
         return values.item()

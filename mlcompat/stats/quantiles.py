@@ -10,7 +10,7 @@ from mlcompat.core.memory import require_memory
 from mlcompat.core.options import Option, matlab_call
 from mlcompat.core.rules import array, choice, integer
 from mlcompat.data.arrays import Data, real_array
-from mlcompat.stats.dimensions import Dimension, plain, working_axes
+from mlcompat.stats.dimensions import Dimension, squeezed, working_axes
 
 _METHOD = choice("midpoint", "exact", "inclusive", "exclusive", refused=("approximate",))
 _PROBABILITIES = array("probabilities from 0 to 1", lambda p: (p >= 0) & (p <= 1)) | integer(2)
@@ -106,7 +106,7 @@ def _quantiles(values: np.ndarray, p: np.ndarray, dim: Dimension, method: str) -
     with np.errstate(invalid="ignore"):
         result = np.where(low == high, low, (1 - share) * low + share * high)
     result = result.reshape(*shape, len(p), *[1] * (len(axes) - 1))
-    return plain(result.transpose(np.argsort(others + axes)))
+    return squeezed(result.transpose(np.argsort(others + axes)))
 
 
 def weighted_quantiles(values: np.ndarray, weights: np.ndarray, p: ArrayLike) -> np.ndarray:

@@ -10,7 +10,7 @@ from mlcompat.core.notices import warn
 from mlcompat.core.options import outputs
 from mlcompat.core.rules import FLAG, is_empty
 from mlcompat.data.arrays import Data, real_array
-from mlcompat.stats.dimensions import Dimension, plain, working_axes
+from mlcompat.stats.dimensions import Dimension, squeezed, working_axes
 
 
 def zscore(X: Data, flag: int | None = 0, dim: Dimension = None, *, nargout: int = 1) -> Any:
@@ -59,4 +59,6 @@ def zscore(X: Data, flag: int | None = 0, dim: Dimension = None, *, nargout: int
         scores /= np.where(sigma == 0, 1, sigma)
     if np.isnan(sigma).any():
         warn("X holds NaN or Inf, so the scores of those columns are NaN.")
-    return outputs(nargout, scores.reshape(original.shape), plain(first + shift), plain(sigma))
+    return outputs(
+        nargout, scores.reshape(original.shape), squeezed(first + shift), squeezed(sigma)
+    )

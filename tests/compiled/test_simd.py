@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from mlcompat.compiled import simd
-from mlcompat.compiled.simd import NARROW, WIDE, exp, expm1, load, store
+from mlcompat.compiled.simd import NARROW, WIDE, exp, expm1, load_vector, store_vector
 
 A, B, C = np.random.default_rng(0).normal(size=(3, WIDE))
 
@@ -11,8 +11,8 @@ A, B, C = np.random.default_rng(0).normal(size=(3, WIDE))
 @numba.njit
 def exponentials(x, out):
     for at in range(0, len(x), WIDE):
-        store(out, (0, at), exp(load(x, (at,), WIDE)))
-        store(out, (1, at), expm1(load(x, (at,), WIDE)))
+        store_vector(out, (0, at), exp(load_vector(x, (at,), WIDE)))
+        store_vector(out, (1, at), expm1(load_vector(x, (at,), WIDE)))
 
 
 def test_exponentials_have_full_accuracy():
@@ -30,14 +30,14 @@ def test_exponentials_underflow_to_zero_and_keep_nan():
 
 @numba.njit
 def lanewise(x, y, z):
-    a, b, c = load(x, (0,), WIDE), load(y, (0,), WIDE), load(z, (0,), WIDE)
+    a, b, c = load_vector(x, (0,), WIDE), load_vector(y, (0,), WIDE), load_vector(z, (0,), WIDE)
     arithmetic = (a + b, a - b, a * b, a / b, 2.0 - a, a / 3.0, simd.splat(1.5, WIDE))
     functions = (simd.fma(a, 2.0, c), simd.absolute(a), simd.rounded_to_single(a))
     choices = (simd.where_less(a, b, c, 0.0), simd.minimum(a, b), simd.maximum(0.0, a))
     results = arithmetic + functions + choices
     out = np.empty((len(results), WIDE))
     for row, result in enumerate(results):
-        store(out, (row, 0), result)
+        store_vector(out, (row, 0), result)
     return out
 
 
@@ -50,8 +50,8 @@ def test_lanewise_operations_match_numpy():
 
 @numba.njit
 def across_lanes(x, narrow):
-    a = load(x, (0,), WIDE)
-    store(narrow, (0,), simd.narrowed(a))
+    a = load_vector(x, (0,), WIDE)
+    store_vector(narrow, (0,), simd.narrowed(a))
     negative = simd.lanes_less(a, 0.0)
     return simd.total(a), simd.smallest(a), simd.largest(a), negative, simd.lowest_bit(negative)
 
@@ -69,7 +69,9 @@ def test_reductions_add_halves_and_comparisons_give_bits():
 
 def test_vectors_of_different_widths_do_not_mix():
     with pytest.raises(numba.TypingError):
-        numba.njit(lambda x: simd.total(load(x, (0,), WIDE) + load(x, (0,), NARROW)))(A)
+        numba.njit(lambda x: simd.total(load_vector(x, (0,), WIDE) + load_vector(x, (0,), NARROW)))(
+            A
+        )
 
 
 def test_buffers_start_on_a_cache_line():

@@ -10,7 +10,7 @@ import pytest
 
 import mlcompat as ml
 from mlcompat.core import progress
-from mlcompat.core.pool import checkpoint, cut, run_blocks
+from mlcompat.core.pool import checkpoint, run_blocks, split_into_blocks
 from tests.helpers import output_of, run_python, start_python
 
 SOURCE = np.random.default_rng(0)
@@ -47,9 +47,9 @@ def test_bits_do_not_depend_on_the_thread_count(threads):
 
 def test_blocks_cover_the_range_once():
     for count, work in [(0, 1), (1, 1e12), (1001, 1e5), (50000, 1e7)]:
-        assert [i for span in cut(count, work, 20) for i in range(count)[span]] == list(
-            range(count)
-        )
+        assert [
+            i for span in split_into_blocks(count, work, 20) for i in range(count)[span]
+        ] == list(range(count))
 
 
 def test_a_failure_stops_the_other_threads(threads):

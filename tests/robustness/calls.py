@@ -202,8 +202,9 @@ def declared_options(function):
 def has_nan(result):
     """Look through a result, but not at the data and the settings that it only keeps."""
     if isinstance(result, MatlabObject):
-        kept = ("_data", "data", "ModelParameters", "_convergence", "Labels")
-        return any(has_nan(value) for name, value in vars(result).items() if name not in kept)
+        kept = ("_data", "_template", "_convergence", "Labels")
+        fields = result.__getstate__()
+        return any(has_nan(fields[name]) for name in fields if name not in kept)
     if isinstance(result, Mapping | list | tuple):
         return any(map(has_nan, dict(result).values() if isinstance(result, Mapping) else result))
     return np.asarray(result).dtype.kind == "f" and bool(np.isnan(np.asarray(result)).any())

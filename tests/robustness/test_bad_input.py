@@ -88,7 +88,8 @@ INSTEAD = {
     "coef": ["features"],
 }
 # As in MATLAB, these pass on the NaN that is in the data, or that the user's function returns.
-PASS_NAN_ON = ("quantile", "prctile", "maxk", "mink", "grp2idx", "crossval", "pdist2")
+PASS_NAN_ON = ("quantile", "prctile", "maxk", "mink", "grp2idx", "crossval")
+PASS_NAN_ON += ("pdist2", "mahal", "logp")
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcompat.compiled.jit import kernel_input
-from mlcompat.core.pool import cut, run_blocks
+from mlcompat.core.pool import run_blocks, split_into_blocks
 from mlcompat.engines.gaussian import covariance_kernels as kernels
 from mlcompat.engines.gaussian.moments import FETCH_WORK, all_rows, divided
 
@@ -131,7 +131,9 @@ class Metric(NamedTuple):
                 rest = self._off_axes((X[rows[block]] - centre) * self.scales, self.axes)
                 out[block] += np.square(rest).sum(axis=1) / self.shrinkage
 
-        run_blocks(fill, cut(len(rows), self.whitener.size + FETCH_WORK * len(centre)))
+        run_blocks(
+            fill, split_into_blocks(len(rows), self.whitener.size + FETCH_WORK * len(centre))
+        )
         return out
 
     def _off_axes(self, scaled: np.ndarray, axes: np.ndarray) -> np.ndarray:
@@ -176,7 +178,7 @@ def projected(
     arrays = kernel_input(centre), kernel_input(directions), kernel_input(constants)
     run_blocks(
         lambda block: kernels.project(X, rows[block], *arrays, out[block]),
-        cut(len(rows), directions.size + FETCH_WORK * len(centre), 32),
+        split_into_blocks(len(rows), directions.size + FETCH_WORK * len(centre), 32),
     )
     return out
 

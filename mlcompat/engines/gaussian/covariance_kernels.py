@@ -15,9 +15,9 @@ from mlcompat.compiled.simd import (
     Vector,
     aligned_rows,
     fma,
-    load,
+    load_vector,
     splat,
-    store,
+    store_vector,
     total,
 )
 from mlcompat.compiled.sizes import ceil_div, round_up
@@ -35,8 +35,8 @@ def shifted_totals(
     for row in rows:
         k, weight = codes[row], weights[row]
         for j in range(0, whole, NARROW):
-            offsets = load(X, (row, j), NARROW) - load(origins, (k, j), NARROW)
-            store(totals, (k, j), fma(offsets, weight, load(totals, (k, j), NARROW)))
+            offsets = load_vector(X, (row, j), NARROW) - load_vector(origins, (k, j), NARROW)
+            store_vector(totals, (k, j), fma(offsets, weight, load_vector(totals, (k, j), NARROW)))
         for j in range(whole, columns):
             totals[k, j] += (X[row, j] - origins[k, j]) * weight
     return totals
@@ -73,9 +73,11 @@ def add_moments(
         sizes[2, k] += weight * weight
         root = math.sqrt(weight)
         for j in range(0, whole, NARROW):
-            residuals = load(X, (row, j), NARROW) - load(centres, (k, j), NARROW)
-            store(offsets, (k, j), fma(residuals, weight, load(offsets, (k, j), NARROW)))
-            store(panels, (j // NARROW, at), residuals * root)
+            residuals = load_vector(X, (row, j), NARROW) - load_vector(centres, (k, j), NARROW)
+            store_vector(
+                offsets, (k, j), fma(residuals, weight, load_vector(offsets, (k, j), NARROW))
+            )
+            store_vector(panels, (j // NARROW, at), residuals * root)
         for j in range(whole, columns):
             residual = X[row, j] - centres[k, j]
             offsets[k, j] += residual * weight
@@ -96,15 +98,15 @@ def _add_products(panels: np.ndarray, filled: int, tile: np.ndarray, products: n
         for other in range(own + 1):
             first = second = third = fourth = splat(0.0, NARROW)
             for at in range(0, filled * NARROW, NARROW):
-                values, place = load(panels, (other, at), NARROW), np.uint64(at + lane)
+                values, place = load_vector(panels, (other, at), NARROW), np.uint64(at + lane)
                 first = fma(values, panels[own, place], first)
                 second = fma(values, panels[own, place + np.uint64(1)], second)
                 third = fma(values, panels[own, place + np.uint64(2)], third)
                 fourth = fma(values, panels[own, place + np.uint64(3)], fourth)
-            store(tile, (0, 0), first)
-            store(tile, (1, 0), second)
-            store(tile, (2, 0), third)
-            store(tile, (3, 0), fourth)
+            store_vector(tile, (0, 0), first)
+            store_vector(tile, (1, 0), second)
+            store_vector(tile, (2, 0), third)
+            store_vector(tile, (3, 0), fourth)
             start = other * NARROW
             for i in range(min(4, columns - a)):
                 for j in range(min(NARROW, a + i + 1 - start)):
@@ -149,8 +151,8 @@ def inverse_factor(matrix: np.ndarray) -> tuple[np.ndarray, float]:
         for j in range(0, b, NARROW):
             sums = splat(0.0, NARROW)
             for earlier in range(j, b):
-                sums = fma(load(inverse, (earlier, j), NARROW), factor[b, earlier], sums)
-            store(inverse, (b, j), sums * -scale)
+                sums = fma(load_vector(inverse, (earlier, j), NARROW), factor[b, earlier], sums)
+            store_vector(inverse, (b, j), sums * -scale)
         inverse[b, b] = scale
         for j in range(b + 1):
             diagonal[j] += inverse[b, j] * inverse[b, j]
@@ -164,7 +166,7 @@ def _leading_dot(factor: np.ndarray, a: int, b: int) -> float:
     """Multiply two rows up to column b, from which on row b holds zeros."""
     sums = splat(0.0, NARROW)
     for j in range(0, b, NARROW):
-        sums = fma(load(factor, (a, j), NARROW), load(factor, (b, j), NARROW), sums)
+        sums = fma(load_vector(factor, (a, j), NARROW), load_vector(factor, (b, j), NARROW), sums)
     return total(sums)
 
 
@@ -182,7 +184,9 @@ def project(
     for start in range(0, len(rows), WIDE):
         count = _transpose(X, rows, start, centre, block)
         for k in range(len(directions)):
-            store(results, (0, 0), _combined(block, directions, k, len(block)) + constants[k])
+            store_vector(
+                results, (0, 0), _combined(block, directions, k, len(block)) + constants[k]
+            )
             for lane in range(count):
                 out[start + lane, k] = results[0, lane]
 
@@ -203,14 +207,14 @@ def squared_lengths(
         count = _transpose(X, rows, start, centre, block)
         sums = splat(0.0, WIDE)
         for j in range(len(block)):
-            scaled = load(block, (j, 0), WIDE) * scales[j]
-            store(block, (j, 0), scaled)
+            scaled = load_vector(block, (j, 0), WIDE) * scales[j]
+            store_vector(block, (j, 0), scaled)
             # A product with 0 adds nothing, but passes on a NaN.
             sums = fma(scaled, scaled * (0.0 if whitener.shape[1] else 1.0), sums)
         for k in range(len(whitener)):
             whitened = _combined(block, whitener, k, k + 1 if is_triangular else len(block))
             sums = fma(whitened, whitened, sums)
-        store(results, (0, 0), sums)
+        store_vector(results, (0, 0), sums)
         for lane in range(count):
             out[start + lane] = results[0, lane]
 
@@ -223,14 +227,14 @@ def _transpose(
     count = min(WIDE, len(rows) - start)
     if count < WIDE:
         for j in range(len(block)):
-            store(block, (j, 0), splat(0.0, WIDE))
+            store_vector(block, (j, 0), splat(0.0, WIDE))
     for lane in range(count):
         fetch_ahead(X, rows, start + lane)
         row = np.uint64(rows[start + lane])
         for j in range(len(block)):
             block[j, lane] = X[row, j]
     for j in range(len(block)):
-        store(block, (j, 0), load(block, (j, 0), WIDE) - centre[j])
+        store_vector(block, (j, 0), load_vector(block, (j, 0), WIDE) - centre[j])
     return count
 
 
@@ -238,5 +242,5 @@ def _transpose(
 def _combined(block: np.ndarray, directions: np.ndarray, k: int, length: int) -> Vector:
     sums = splat(0.0, WIDE)
     for j in range(length):
-        sums = fma(load(block, (j, 0), WIDE), directions[k, j], sums)
+        sums = fma(load_vector(block, (j, 0), WIDE), directions[k, j], sums)
     return sums

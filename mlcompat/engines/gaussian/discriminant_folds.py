@@ -6,7 +6,7 @@ import operator
 import numpy as np
 
 from mlcompat.compiled.jit import kernel_input
-from mlcompat.core.pool import checkpoint, cut, run_blocks
+from mlcompat.core.pool import checkpoint, run_blocks, split_into_blocks
 from mlcompat.engines.gaussian.discriminant import Discriminant, Form
 from mlcompat.engines.gaussian.estimates import Gaussians, covariances_from, estimate, is_tall
 from mlcompat.engines.gaussian.moments import (
@@ -34,7 +34,7 @@ def out_of_fold_posteriors(
     folds = [sample._replace(rows=rows) for rows in np.split(order, ends[:-1]) if len(rows)]
     columns = sample.X.shape[1]
     work = len(order) / len(folds) * columns * (columns / 2 + FETCH_WORK) + columns**3
-    blocks = [range(len(folds))[block] for block in cut(len(folds), work)]
+    blocks = [range(len(folds))[block] for block in split_into_blocks(len(folds), work)]
     differences = (
         _Differences(sample, folds, blocks, form) if is_tall(sample, form.is_linear) else None
     )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcompat.compiled.jit import kernel, kernel_input, subroutine
-from mlcompat.compiled.simd import NARROW, fma, load, splat, total
+from mlcompat.compiled.simd import NARROW, fma, load_vector, splat, total
 
 # A feature depends on the earlier ones if they explain all but this share of its variance.
 DEPENDENT = 1e-12
@@ -34,7 +34,7 @@ def mahalanobis(X: np.ndarray, mean: np.ndarray, covariance: np.ndarray) -> Dist
 def _dot(a: np.ndarray, b: np.ndarray) -> float:
     whole, sums = len(a) - len(a) % NARROW, splat(0.0, NARROW)
     for k in range(0, whole, NARROW):
-        sums = fma(load(a, (k,), NARROW), load(b, (k,), NARROW), sums)
+        sums = fma(load_vector(a, (k,), NARROW), load_vector(b, (k,), NARROW), sums)
     summed = total(sums)
     for k in range(whole, len(a)):
         summed += a[k] * b[k]

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mlcompat.compiled.jit import kernel_input
-from mlcompat.core.pool import cut, sum_blocks
+from mlcompat.core.pool import split_into_blocks, sum_blocks
 from mlcompat.engines.gaussian import covariance_kernels as kernels
 
 # Fetching a value from memory takes about as long as this many multiply-adds.
@@ -65,7 +65,7 @@ def class_means(sample: Sample, step: int = 1) -> np.ndarray:
     rows = kernel_input(rows[::step], np.int64)
     offsets = sum_blocks(
         lambda block: kernels.shifted_totals(X, rows[block], codes, weights, origins),
-        cut(len(rows), FETCH_WORK * X.shape[1] / 2),
+        split_into_blocks(len(rows), FETCH_WORK * X.shape[1] / 2),
     )
     totals = np.bincount(codes.take(rows), weights.take(rows), count)
     return kernel_input(origins + divided(offsets, totals[:, None]))
@@ -87,7 +87,7 @@ def moments_about(centres: np.ndarray, sample: Sample, is_pooled: bool) -> Momen
 
     # A block of this many rows outweighs its own sums, in both time and memory.
     fewest = 4 * columns * (1 if is_pooled else count)
-    blocks = cut(len(rows), columns * (columns / 2 + FETCH_WORK), fewest)
+    blocks = split_into_blocks(len(rows), columns * (columns / 2 + FETCH_WORK), fewest)
     moments: Moments = sum_blocks(gather, blocks or [slice(0)])
     return moments
 

@@ -12,9 +12,9 @@ from mlcompat.compiled.jit import kernel, kernel_input, subroutine
 from mlcompat.compiled.simd import (
     NARROW,
     exp,
-    load,
+    load_vector,
     splat,
-    store,
+    store_vector,
 )
 from mlcompat.core.pool import checkpoint
 from mlcompat.engines.gaussian.kernels import moments, squared_distances
@@ -78,14 +78,14 @@ def _expect(X: np.ndarray, mixture: Mixture, out: np.ndarray) -> bool:
             out[part, k] = constant - 0.5 * out[part, k]
             out[parts, k] = max(out[parts, k], out[part, k]) if part else out[part, k]
     for k in range(0, count, NARROW):
-        top, sums = load(out, (parts, k), NARROW), splat(0.0, NARROW)
+        top, sums = load_vector(out, (parts, k), NARROW), splat(0.0, NARROW)
         for part in range(parts):
-            likelihoods = exp(load(out, (part, k), NARROW) - top)
-            store(out, (part, k), likelihoods)
+            likelihoods = exp(load_vector(out, (part, k), NARROW) - top)
+            store_vector(out, (part, k), likelihoods)
             sums = sums + likelihoods
         for part in range(parts):
-            store(out, (part, k), load(out, (part, k), NARROW) / sums)
-        store(out, (parts + 1, k), sums)
+            store_vector(out, (part, k), load_vector(out, (part, k), NARROW) / sums)
+        store_vector(out, (parts + 1, k), sums)
     for k in range(count):
         out[parts + 1, k] = out[parts, k] + math.log(out[parts + 1, k])
     return True

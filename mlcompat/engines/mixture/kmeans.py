@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mlcompat.compiled.jit import kernel, kernel_input, subroutine
-from mlcompat.core.pool import cut, run_blocks
+from mlcompat.core.pool import run_blocks, split_into_blocks
 
 _MOST_STEPS = 200
 _EPSILON = 2.0**-52
@@ -15,7 +15,8 @@ def cluster_centres(X: np.ndarray, count: int) -> np.ndarray:
     """Run k-means from the two samples farthest apart, then each farthest from the centres."""
     X = kernel_input(X)
     pairs = run_blocks(
-        lambda span: _farthest_pair(X, span.start, span.stop), cut(X.shape[1], 4 * X.size)
+        lambda span: _farthest_pair(X, span.start, span.stop),
+        split_into_blocks(X.shape[1], 4 * X.size),
     )
     _, first, second = max(pairs, key=lambda pair: pair[0])
     chosen = [first, second][:count]

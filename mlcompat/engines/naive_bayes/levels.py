@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mlcompat.compiled.jit import kernel, kernel_input, subroutine
-from mlcompat.core.pool import cut, run_blocks
+from mlcompat.core.pool import run_blocks, split_into_blocks
 from mlcompat.engines.naive_bayes.rows import CANCELLATION, Folds, Sample
 
 _WORK_PER_ENTRY = 50
@@ -40,7 +40,7 @@ class LevelProbabilities(NamedTuple):
         logs = np.log(np.ascontiguousarray(self.probabilities))
         run_blocks(
             lambda block: _add_scores(_positions(X[block], *self.levels), logs, scores[block]),
-            cut(len(X), X.shape[1] * _WORK_PER_ENTRY * len(logs)),
+            split_into_blocks(len(X), X.shape[1] * _WORK_PER_ENTRY * len(logs)),
         )
 
 

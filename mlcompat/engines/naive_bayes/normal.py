@@ -10,8 +10,17 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mlcompat.compiled.jit import inlined, kernel, kernel_input, subroutine
-from mlcompat.compiled.simd import NARROW, Vector, fma, load, splat, store, total, where_less
-from mlcompat.core.pool import cut, run_blocks, sum_blocks
+from mlcompat.compiled.simd import (
+    NARROW,
+    Vector,
+    fma,
+    load_vector,
+    splat,
+    store_vector,
+    total,
+    where_less,
+)
+from mlcompat.core.pool import run_blocks, split_into_blocks, sum_blocks
 from mlcompat.engines.naive_bayes.rows import CANCELLATION, Folds, Sample, row_numbers
 from mlcompat.stats.moments import mean_and_deviation
 
@@ -97,11 +106,13 @@ def _sums(sample: Sample, batch: Batch, origins: np.ndarray, slots: int) -> np.n
 
     # A block is long enough to be worth sums of its own.
     work, shortest = sample.X.shape[1] * _WORK_PER_ENTRY, 32 * slots * sample.classes
-    return sum_blocks(sums_of, cut(len(batch.rows), work, shortest) or [slice(0)])
+    return sum_blocks(sums_of, split_into_blocks(len(batch.rows), work, shortest) or [slice(0)])
 
 
 def _score(X: np.ndarray, batch: Batch, terms: np.ndarray, scores: np.ndarray) -> None:
-    blocks = cut(len(batch.rows), X.shape[1] * (_WORK_PER_ENTRY + 2 * scores.shape[1]))
+    blocks = split_into_blocks(
+        len(batch.rows), X.shape[1] * (_WORK_PER_ENTRY + 2 * scores.shape[1])
+    )
     run_blocks(lambda block: _add_scores(X, *batch.part(block), terms, scores), blocks)
 
 
@@ -123,10 +134,10 @@ def _first_values(X: np.ndarray, y: np.ndarray, classes: int) -> np.ndarray:
 def _vector(flat: np.ndarray, at: int, spare: np.ndarray) -> Vector:
     """Read on past the end of a row, as those lanes meet only NaN, but not past the last row."""
     if at + NARROW <= len(flat):
-        return load(flat, (at,), NARROW)
+        return load_vector(flat, (at,), NARROW)
     for lane in range(len(flat) - at):
         spare[lane] = flat[at + lane]
-    return load(spare, (0,), NARROW)
+    return load_vector(spare, (0,), NARROW)
 
 
 @kernel
@@ -143,7 +154,7 @@ def _add_sums(
     for position, row in enumerate(rows):
         slot, k, share = slots[position], y[row], shares[row]
         for j in range(0, columns, NARROW):
-            offset = _vector(flat, row * columns + j, spare) - load(origins, (k, j), NARROW)
+            offset = _vector(flat, row * columns + j, spare) - load_vector(origins, (k, j), NARROW)
             weight = where_less(offset, np.inf, share, 0.0)
             offset = where_less(offset, np.inf, offset, 0.0)
             _accumulate(sums, (slot, k, _WEIGHT, j), weight)
@@ -154,7 +165,7 @@ def _add_sums(
 
 @inlined
 def _accumulate(sums: np.ndarray, index: tuple[int, ...], values: Vector) -> None:
-    store(sums, index, load(sums, index, NARROW) + values)
+    store_vector(sums, index, load_vector(sums, index, NARROW) + values)
 
 
 @subroutine
@@ -228,10 +239,10 @@ def _add_scores(
         for k in range(terms.shape[1]):
             summed = splat(0.0, NARROW)
             for j in range(0, columns, NARROW):
-                z = _vector(flat, row * columns + j, spare) - load(
+                z = _vector(flat, row * columns + j, spare) - load_vector(
                     terms, (slot, k, _MEAN, j), NARROW
                 )
-                z = z * load(terms, (slot, k, _PRECISION, j), NARROW)
-                term = fma(z, z, load(terms, (slot, k, _CONSTANT, j), NARROW))
+                z = z * load_vector(terms, (slot, k, _PRECISION, j), NARROW)
+                term = fma(z, z, load_vector(terms, (slot, k, _CONSTANT, j), NARROW))
                 summed = summed + where_less(-np.inf, term, term, 0.0)  # NaN adds nothing.
             scores[np.uint64(row), k] -= 0.5 * total(summed)

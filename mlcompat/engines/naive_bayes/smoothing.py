@@ -12,13 +12,13 @@ from mlcompat.compiled.simd import (
     absolute,
     exp,
     fma,
-    load,
+    load_vector,
     maximum,
     splat,
     total,
     where_less,
 )
-from mlcompat.core.pool import cut, run_blocks
+from mlcompat.core.pool import run_blocks, split_into_blocks
 from mlcompat.engines.naive_bayes.rows import Folds, Sample
 
 NORMAL, BOX, EPANECHNIKOV, TRIANGLE = range(4)
@@ -72,7 +72,7 @@ class Densities(NamedTuple):
         def add(block: slice) -> None:
             _add_scores(*self, X[block], len(X), scores[block])
 
-        run_blocks(add, cut(len(X), self.work))
+        run_blocks(add, split_into_blocks(len(X), self.work))
 
 
 def fit(sample: Sample, widths: np.ndarray, shapes: Sequence[int]) -> Densities:
@@ -94,7 +94,7 @@ def add_out_of_fold_scores(
             densities.add_scores(kernel_input(sample.X[test_rows]), part)
             scores[test_rows] = part if densities.sizes[folds.trains[fold]].all() else np.nan
 
-    run_blocks(add, cut(len(tested), whole.work * (1 + len(sample.X) / len(tested))))
+    run_blocks(add, split_into_blocks(len(tested), whole.work * (1 + len(sample.X) / len(tested))))
 
 
 def _filled(parts: Sequence[np.ndarray]) -> np.ndarray:
@@ -217,10 +217,10 @@ def _window(points: np.ndarray, begin: int, end: int, low: float, high: float) -
 def _kernel_sum(
     points: np.ndarray, shares: np.ndarray, begin: int, end: int, x: float, width: float, shape: int
 ) -> float:
-    sums, lanes = splat(0.0, NARROW), load(_LANES, (0,), NARROW)
+    sums, lanes = splat(0.0, NARROW), load_vector(_LANES, (0,), NARROW)
     scale = 1 / (width * (1.0 if shape == NORMAL else _REACHES[shape]))
     for at in range(begin, end, NARROW):
-        u = (load(points, (at,), NARROW) - x) * scale
+        u = (load_vector(points, (at,), NARROW) - x) * scale
         if shape == NORMAL:
             height = exp(u * u * -0.5)
         elif shape == BOX:
@@ -229,7 +229,7 @@ def _kernel_sum(
             height = maximum(1.0 - u * u, 0.0)
         else:
             height = maximum(1.0 - absolute(u), 0.0)
-        share = where_less(lanes, float(end - at), load(shares, (at,), NARROW), 0.0)
+        share = where_less(lanes, float(end - at), load_vector(shares, (at,), NARROW), 0.0)
         sums = fma(share, height, sums)
     summed = total(sums)
     if shape == NORMAL and summed < _UNDERFLOW:

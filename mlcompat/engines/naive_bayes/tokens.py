@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcompat.compiled.jit import kernel
-from mlcompat.compiled.simd import NARROW, fma, load, padded, splat, store
-from mlcompat.core.pool import cut, run_blocks
+from mlcompat.compiled.simd import NARROW, fma, load_vector, padded, splat, store_vector
+from mlcompat.core.pool import run_blocks, split_into_blocks
 from mlcompat.engines.naive_bayes.rows import CANCELLATION, Folds, Sample, row_numbers
 
 # A class's tally is its weighted count of each token, and then these two.
@@ -20,7 +20,7 @@ class TokenProbabilities(NamedTuple):
     def add_scores(self, X: np.ndarray, scores: np.ndarray) -> None:
         """A row with a missing count gets NaN."""
         logs = _logs(self.probabilities)
-        blocks = cut(len(X), X.shape[1] * (_WORK_PER_ENTRY + scores.shape[1]))
+        blocks = split_into_blocks(len(X), X.shape[1] * (_WORK_PER_ENTRY + scores.shape[1]))
         run_blocks(lambda block: _add_scores(X, row_numbers(block), logs, scores), blocks)
 
 
@@ -43,7 +43,7 @@ def add_out_of_fold_scores(sample: Sample, folds: Folds, scores: np.ndarray) -> 
             else:
                 scores[rows] = np.nan
 
-    run_blocks(add, cut(len(tested), sample.X.size / len(tested) * _WORK_PER_ENTRY))
+    run_blocks(add, split_into_blocks(len(tested), sample.X.size / len(tested) * _WORK_PER_ENTRY))
 
 
 def _probabilities(tally: np.ndarray) -> np.ndarray:
@@ -82,7 +82,7 @@ def _add_scores(X: np.ndarray, rows: np.ndarray, logs: np.ndarray, scores: np.nd
         for first in range(0, classes, NARROW):
             summed = splat(0.0, NARROW)
             for j in range(X.shape[1]):
-                summed = fma(load(logs, (j, first), NARROW), X[row, j], summed)
-            store(results, (0,), summed)
+                summed = fma(load_vector(logs, (j, first), NARROW), X[row, j], summed)
+            store_vector(results, (0,), summed)
             for k in range(first, min(first + NARROW, classes)):
                 scores[row, k] += results[k - first]

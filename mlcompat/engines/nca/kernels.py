@@ -22,13 +22,13 @@ from mlcompat.compiled.simd import (
     aligned_rows,
     exp,
     fma,
-    load,
+    load_vector,
     maximum,
     minimum,
     narrowed,
     smallest,
     splat,
-    store,
+    store_vector,
     total,
     where_less,
 )
@@ -89,11 +89,11 @@ def _rows_needed(rows: np.ndarray, panel: int, diagonal: int) -> int:
 @inlined
 def _load_tile(pairs: np.ndarray, first: int, column: int) -> tuple[Vector, ...]:
     return (
-        load(pairs, (first, column), WIDE),
-        load(pairs, (first + 1, column), WIDE),
-        load(pairs, (first + 2, column), WIDE),
-        load(pairs, (first + 3, column), WIDE),
-        load(pairs, (first + 4, column), WIDE),
+        load_vector(pairs, (first, column), WIDE),
+        load_vector(pairs, (first + 1, column), WIDE),
+        load_vector(pairs, (first + 2, column), WIDE),
+        load_vector(pairs, (first + 3, column), WIDE),
+        load_vector(pairs, (first + 4, column), WIDE),
     )
 
 
@@ -119,17 +119,17 @@ def distances(
                     scale = scales[r]
                     if scale == 0:
                         continue
-                    x = load(panels, (panel, r, 0), WIDE)
+                    x = load_vector(panels, (panel, r, 0), WIDE)
                     to_a = fma(scale, absolute(x - queries[a, r]), to_a)
                     to_b = fma(scale, absolute(x - queries[b, r]), to_b)
                     to_c = fma(scale, absolute(x - queries[c, r]), to_c)
                     to_d = fma(scale, absolute(x - queries[d, r]), to_d)
                     to_e = fma(scale, absolute(x - queries[e, r]), to_e)
-                store(pairs, (first, column), to_a)
-                store(pairs, (first + 1, column), to_b)
-                store(pairs, (first + 2, column), to_c)
-                store(pairs, (first + 3, column), to_d)
-                store(pairs, (first + 4, column), to_e)
+                store_vector(pairs, (first, column), to_a)
+                store_vector(pairs, (first + 1, column), to_b)
+                store_vector(pairs, (first + 2, column), to_c)
+                store_vector(pairs, (first + 3, column), to_d)
+                store_vector(pairs, (first + 4, column), to_e)
 
 
 @allocating
@@ -144,25 +144,25 @@ def add_gradient(
     """Add to ``result[r]`` each pair's factor times the pair's difference in feature r."""
     for unused in range(len(rows), round_up(len(rows), TILE)):
         for column in range(0, pairs.shape[1], WIDE):
-            store(pairs, (unused, column), splat(0.0, WIDE))
+            store_vector(pairs, (unused, column), splat(0.0, WIDE))
     sums = aligned_rows(queries.shape[1], NARROW)
     for feature in range(len(sums)):
-        store(sums, (feature, 0), splat(0.0, NARROW))
+        store_vector(sums, (feature, 0), splat(0.0, NARROW))
     for chunk in range(0, len(sums), _CHUNK):
         for panel in range(len(panels)):
             for first in range(0, _rows_needed(rows, panel, diagonal), TILE):
                 a, b, c, d, e = _tile_rows(rows, first)
                 of_a, of_b, of_c, of_d, of_e = _load_tile(pairs, first, panel * WIDE)
                 for r in range(np.uint64(chunk), np.uint64(min(chunk + _CHUNK, len(sums)))):
-                    x = load(panels, (panel, r, 0), WIDE)
+                    x = load_vector(panels, (panel, r, 0), WIDE)
                     terms = of_a * absolute(x - queries[a, r])
                     terms = fma(of_b, absolute(x - queries[b, r]), terms)
                     terms = fma(of_c, absolute(x - queries[c, r]), terms)
                     terms = fma(of_d, absolute(x - queries[d, r]), terms)
                     terms = fma(of_e, absolute(x - queries[e, r]), terms)
-                    store(sums, (r, 0), load(sums, (r, 0), NARROW) + narrowed(terms))
+                    store_vector(sums, (r, 0), load_vector(sums, (r, 0), NARROW) + narrowed(terms))
     for feature in range(len(sums)):
-        result[feature] += total(load(sums, (feature, 0), NARROW))
+        result[feature] += total(load_vector(sums, (feature, 0), NARROW))
 
 
 @subroutine
@@ -173,11 +173,11 @@ def _affinities(pairs: np.ndarray, row: int, count: int) -> float:
         pairs[row, column] = math.inf
     lows, sums = splat(math.inf, WIDE), splat(0.0, WIDE)
     for column in range(0, width, WIDE):
-        lows = minimum(load(pairs, (row, column), WIDE), lows)
+        lows = minimum(load_vector(pairs, (row, column), WIDE), lows)
     nearest = smallest(lows)
     for column in range(0, width, WIDE):
-        affinities = exp(nearest - load(pairs, (row, column), WIDE))
-        store(pairs, (row, column), affinities)
+        affinities = exp(nearest - load_vector(pairs, (row, column), WIDE))
+        store_vector(pairs, (row, column), affinities)
         sums = sums + affinities
     return total(sums)
 
@@ -212,15 +212,17 @@ def _losses_and_factors(
         source = i if kind == TABLE else 0
         own, expected = targets[source, row], splat(0.0, WIDE)
         for column in range(0, pairs.shape[1], WIDE):
-            losses = pair_losses(kind, epsilon, own, load(targets, (source, column), WIDE))
-            expected = fma(load(pairs, (i, column), WIDE), losses, expected)
+            losses = pair_losses(kind, epsilon, own, load_vector(targets, (source, column), WIDE))
+            expected = fma(load_vector(pairs, (i, column), WIDE), losses, expected)
         loss, scale = share * total(expected), share * weights[row]
         summed += weights[row] * loss
         if not with_factors:
             continue
         for column in range(0, pairs.shape[1], WIDE):
-            losses = pair_losses(kind, epsilon, own, load(targets, (source, column), WIDE))
-            store(pairs, (i, column), load(pairs, (i, column), WIDE) * scale * (loss - losses))
+            losses = pair_losses(kind, epsilon, own, load_vector(targets, (source, column), WIDE))
+            store_vector(
+                pairs, (i, column), load_vector(pairs, (i, column), WIDE) * scale * (loss - losses)
+            )
     return summed
 
 
@@ -268,7 +270,11 @@ def neighbour_averages(
             for output in range(len(bounds) - 1):
                 column, sums = bounds[output], splat(0.0, WIDE)
                 while column + WIDE <= bounds[output + 1]:
-                    sums = fma(load(pairs, (i, column), WIDE), load(values, (column,), WIDE), sums)
+                    sums = fma(
+                        load_vector(pairs, (i, column), WIDE),
+                        load_vector(values, (column,), WIDE),
+                        sums,
+                    )
                     column += WIDE
                 weighted = total(sums)
                 for rest in range(column, bounds[output + 1]):

@@ -6,7 +6,7 @@ from mlcompat.compiled.jit import kernel_input
 from mlcompat.compiled.simd import WIDE, aligned_zeros
 from mlcompat.compiled.sizes import ceil_div
 from mlcompat.core.errors import DataError
-from mlcompat.core.pool import cut, run_blocks
+from mlcompat.core.pool import run_blocks, split_into_blocks
 from mlcompat.engines.nca import kernels
 
 WORK_PER_PAIR = 20  # The exponential and the loss cost as much as this many features.
@@ -56,5 +56,5 @@ class Neighbours:
                 self._votes, self._scales, queries, rows[span], leave_out, out
             )
 
-        run_blocks(block, cut(len(rows), self._work_per_row, kernels.GROUP))
+        run_blocks(block, split_into_blocks(len(rows), self._work_per_row, kernels.GROUP))
         return out[rows] if leave_out else out

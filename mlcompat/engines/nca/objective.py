@@ -11,7 +11,7 @@ import numpy as np
 
 from mlcompat.compiled.jit import kernel_input
 from mlcompat.compiled.simd import padded
-from mlcompat.core.pool import cut, sum_blocks
+from mlcompat.core.pool import split_into_blocks, sum_blocks
 from mlcompat.engines.nca import kernels
 from mlcompat.engines.nca.kernels import PairLosses, PanelledRows
 from mlcompat.engines.nca.neighbours import WORK_PER_PAIR, pack
@@ -87,7 +87,9 @@ class NcaObjective:
         is_heavy = self._work_per_row >= _WORK_TO_SHARE_A_BATCH
         if len(rows) <= kernels.GROUP and not is_heavy:  # As most mini-batches are.
             return block(slice(None))
-        spans = cut(len(rows), self._work_per_row, kernels.TILE if is_heavy else kernels.GROUP)
+        spans = split_into_blocks(
+            len(rows), self._work_per_row, kernels.TILE if is_heavy else kernels.GROUP
+        )
         return sum_blocks(block, spans)
 
     def _losses_of(self, rows: np.ndarray) -> PairLosses:

@@ -19,10 +19,10 @@ from mlcompat.compiled.simd import (
     aligned_rows,
     exp,
     fma,
-    load,
+    load_vector,
     minimum,
     splat,
-    store,
+    store_vector,
     total,
 )
 from mlcompat.compiled.sizes import ceil_div
@@ -108,12 +108,12 @@ def row_sums(
         for i, row in enumerate(group):
             own, affinity, expected = targets[0, row], splat(0.0, WIDE), splat(0.0, WIDE)
             for at in range(left, left + pairs.shape[1], WIDE):
-                near = _affinities(shift, load(scratch, (i, at - left), WIDE))
-                store(pairs, (i, at - left), near)
-                losses = pair_losses(kind, epsilon, own, load(targets, (0, at), WIDE))
+                near = _affinities(shift, load_vector(scratch, (i, at - left), WIDE))
+                store_vector(pairs, (i, at - left), near)
+                losses = pair_losses(kind, epsilon, own, load_vector(targets, (0, at), WIDE))
                 affinity, expected = affinity + near, fma(near, losses, expected)
-                store(sums, (0, at), load(sums, (0, at), WIDE) + near)
-                store(sums, (1, at), fma(near, losses, load(sums, (1, at), WIDE)))
+                store_vector(sums, (0, at), load_vector(sums, (0, at), WIDE) + near)
+                store_vector(sums, (1, at), fma(near, losses, load_vector(sums, (1, at), WIDE)))
             sums[0, row] += total(affinity)
             sums[1, row] += total(expected)
     return sums
@@ -163,13 +163,13 @@ def gradient_sums(
         for i, row in enumerate(group):
             own, share, mean = targets[0, row], normalized[0, row], normalized[1, row]
             for at in range(left, left + pairs.shape[1], WIDE):
-                near = load(pairs, (i, at - left), WIDE)
+                near = load_vector(pairs, (i, at - left), WIDE)
                 if not len(cache):
                     near = _affinities(shift, near)
-                losses = pair_losses(kind, epsilon, own, load(targets, (0, at), WIDE))
-                theirs = near * load(normalized, (0, at), WIDE)
-                theirs = theirs * (load(normalized, (1, at), WIDE) - losses)
-                store(factors, (i, at - left), fma(near * share, mean - losses, theirs))
+                losses = pair_losses(kind, epsilon, own, load_vector(targets, (0, at), WIDE))
+                theirs = near * load_vector(normalized, (0, at), WIDE)
+                theirs = theirs * (load_vector(normalized, (1, at), WIDE) - losses)
+                store_vector(factors, (i, at - left), fma(near * share, mean - losses, theirs))
         met = training.panels[left // WIDE : (left + pairs.shape[1]) // WIDE]
         add_gradient(met, training.points, group, factors, group[0] - left, result)
     return result

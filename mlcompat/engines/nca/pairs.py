@@ -6,7 +6,7 @@ import numpy as np
 
 from mlcompat.compiled.jit import kernel_input
 from mlcompat.compiled.simd import WIDE, aligned_zeros
-from mlcompat.core.pool import cut, sum_blocks
+from mlcompat.core.pool import split_into_blocks, sum_blocks
 from mlcompat.engines.nca import kernels, pair_kernels
 from mlcompat.engines.nca.kernels import PairLosses, PanelledRows
 
@@ -38,7 +38,9 @@ class AllPairs:
         nearest = 1 + np.abs(points[1:_SEARCHED_ROWS] - points[0]).sum(axis=1).argmin()
         self._near_gaps = np.abs(points[nearest] - points[0])
         rows = kernel_input(np.arange(len(points)), np.int64)
-        blocks = [rows[span] for span in cut(len(rows), work_per_row / 4, kernels.GROUP)]
+        blocks = [
+            rows[span] for span in split_into_blocks(len(rows), work_per_row / 4, kernels.GROUP)
+        ]
         strips = [pair_kernels.strips_of(block, width) for block in blocks]
         sizes = [kernels.GROUP * each[:, pair_kernels.WIDTH].sum() for each in strips]
         is_cached = 8 * sum(sizes) <= 1e6 * min(megabytes, _LARGEST_CACHE)

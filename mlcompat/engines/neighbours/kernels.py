@@ -20,12 +20,12 @@ from mlcompat.compiled.simd import (
     NARROW,
     absolute,
     lanes_less,
-    load,
+    load_vector,
     lowest_bit,
     maximum,
     minimum,
     splat,
-    store,
+    store_vector,
     where_less,
 )
 
@@ -89,7 +89,7 @@ def _tile(
     """Give the keys from a panel to four queries. The compiler drops those that go unused."""
     a = b = c = d = splat(0.0, NARROW)
     for column in range(np.uint64(queries.shape[1])):
-        x = load(panels, (panel, column, 0), NARROW)
+        x = load_vector(panels, (panel, column, 0), NARROW)
         scale = parameter[column] if kind == SCALED_SQUARES else 1.0
         a = _add_term(kind, a, x, queries[np.uint64(four[0]), column], scale)
         b = _add_term(kind, b, x, queries[np.uint64(four[1]), column], scale)
@@ -155,7 +155,7 @@ def _rank(
     queries, groups, rows, distances, limits = search
     each, last = np.uint64(query), np.uint64(rows.shape[1] - 1)
     lanes &= lanes_less(keys, limits[each])
-    store(scratch, (0,), keys)
+    store_vector(scratch, (0,), keys)
     while lanes:
         lane = lowest_bit(lanes)
         lanes &= lanes - 1
@@ -194,7 +194,7 @@ def measure_all(kind: int) -> Any:
             four = _four_from(first, len(queries))
             for panel in range(len(panels)):
                 for slot, key in enumerate(_tile(code, panels, panel, queries, four, parameter)):
-                    store(keys, (slot, 0), key)
+                    store_vector(keys, (slot, 0), key)
                 start = panel * NARROW
                 for slot in range(min(4, len(queries) - first)):
                     query, row = queries[first + slot], out[first + slot]
@@ -246,7 +246,10 @@ def _box_keys(kind: int, tree: Any, node: int, query: np.ndarray, parameter: np.
     lows, highs, _ = tree
     total = splat(0.0, NARROW)
     for column in range(np.uint64(len(query))):
-        low, high = load(lows, (node, column, 0), NARROW), load(highs, (node, column, 0), NARROW)
+        low, high = (
+            load_vector(lows, (node, column, 0), NARROW),
+            load_vector(highs, (node, column, 0), NARROW),
+        )
         scale = parameter[column] if kind == SCALED_SQUARES else 1.0
         nearest = maximum(minimum(high, query[column]), low)
         total = _add_term(kind, total, nearest, query[column], scale)
@@ -273,7 +276,7 @@ def descend(kind: int) -> Any:
                         offer(code, samples, panel, ALL_LANES, search, query, scratch)
                     continue
                 keys = _box_keys(code, tree, node, queries[query], parameter)
-                store(scratch, (0,), keys)
+                store_vector(scratch, (0,), keys)
                 lanes, floor = lanes_less(keys, limits[query]), height
                 while lanes:
                     lane, top = lowest_bit(lanes), height

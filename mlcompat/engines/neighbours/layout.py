@@ -11,7 +11,7 @@ import numpy as np
 
 from mlcompat.compiled.jit import inlined, kernel, kernel_input
 from mlcompat.compiled.simd import NARROW, aligned_rows
-from mlcompat.core.pool import cut, run_blocks
+from mlcompat.core.pool import run_blocks, split_into_blocks
 from mlcompat.engines.neighbours.kernels import LEAF_PANELS
 
 _LEAF = LEAF_PANELS * NARROW
@@ -94,7 +94,9 @@ def _split_cells(matrix: np.ndarray, order: np.ndarray, size: int) -> None:
 def in_tree_order(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
     order, size = rows.astype(np.int64), 1 << (len(rows) - 1).bit_length()
     while size > _LEAF:
-        parts = [order[block] for block in cut(len(order), _WORK_PER_SPLIT_SAMPLE, size)]
+        parts = [
+            order[block] for block in split_into_blocks(len(order), _WORK_PER_SPLIT_SAMPLE, size)
+        ]
         run_blocks(functools.partial(_split_cells, kernel_input(matrix), size=size), parts)
         size //= 2
     return order

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcompat.compiled.jit import kernel, kernel_input
-from mlcompat.core.pool import cut, run_blocks
+from mlcompat.core.pool import run_blocks, split_into_blocks
 from mlcompat.engines.neighbours import kernels
 
 
@@ -77,7 +77,9 @@ def mahalanobis(factor: np.ndarray, centre: np.ndarray) -> Metric:
 
 def _whitened(factor: np.ndarray, centre: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     rows, upper = np.subtract(matrix, centre, order="C"), kernel_input(factor.T)
-    run_blocks(lambda block: _substitute(upper, rows[block]), cut(len(rows), 2 * factor.size))
+    run_blocks(
+        lambda block: _substitute(upper, rows[block]), split_into_blocks(len(rows), 2 * factor.size)
+    )
     return np.asarray(rows)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from mlcompat.compiled.jit import kernel_input
-from mlcompat.core.pool import cut, run_blocks
+from mlcompat.core.pool import run_blocks, split_into_blocks
 from mlcompat.engines.neighbours import pruned_kernels as kernels
 
 Result = TypeVar("Result")
@@ -49,4 +49,4 @@ def search(
 
     chunks = searched.candidates.shape[1]
     work = count * (kept + 8 * chunks) + 100 * k * k * chunks
-    return run_blocks(block, cut(len(order), work, kernels.TILE))
+    return run_blocks(block, split_into_blocks(len(order), work, kernels.TILE))

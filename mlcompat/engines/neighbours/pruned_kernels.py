@@ -22,12 +22,12 @@ from mlcompat.compiled.simd import (
     aligned_rows,
     lanes_less,
     largest,
-    load,
+    load_vector,
     lowest_bit,
     maximum,
     minimum,
     splat,
-    store,
+    store_vector,
     where_less,
 )
 from mlcompat.compiled.sizes import ceil_div, round_up
@@ -72,7 +72,7 @@ def lay_out(
     rows = aligned_rows(kept + 4, round_up(count, WIDE))
     lanes, tags, start = aligned_rows(count, chunks * NARROW), rows[kept:], 0
     for row in range(len(rows)):
-        store(rows, (row, rows.shape[1] - WIDE), splat(math.inf, WIDE))
+        store_vector(rows, (row, rows.shape[1] - WIDE), splat(math.inf, WIDE))
     for row in range(kept):
         for place in range(count):
             rows[row, place] = X[row, order[place]]
@@ -96,15 +96,15 @@ def _shared_distances(
             b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
             to_a = to_b = to_c = to_d = splat(0.0, WIDE)
             for feature in range(np.uint64(len(kept))):
-                x = load(kept, (feature, run[0] + column), WIDE)
+                x = load_vector(kept, (feature, run[0] + column), WIDE)
                 from_a, from_b = x - queries[feature, a], x - queries[feature, b]
                 from_c, from_d = x - queries[feature, c], x - queries[feature, d]
                 to_a, to_b = to_a + from_a * from_a, to_b + from_b * from_b
                 to_c, to_d = to_c + from_c * from_c, to_d + from_d * from_d
-            store(sums, (a, column), to_a)
-            store(sums, (a + 1, column), to_b)
-            store(sums, (a + 2, column), to_c)
-            store(sums, (a + 3, column), to_d)
+            store_vector(sums, (a, column), to_a)
+            store_vector(sums, (a + 1, column), to_b)
+            store_vector(sums, (a + 2, column), to_c)
+            store_vector(sums, (a + 3, column), to_d)
 
 
 @inlined
@@ -118,13 +118,13 @@ def _in_order(one: Entry, other: Entry) -> tuple[Entry, Entry]:
 
 @inlined
 def _load_rank(ranking: np.ndarray, rank: int) -> Entry:
-    return load(ranking, (rank, 0), NARROW), load(ranking, (rank, NARROW), NARROW)
+    return load_vector(ranking, (rank, 0), NARROW), load_vector(ranking, (rank, NARROW), NARROW)
 
 
 @inlined
 def _store_rank(ranking: np.ndarray, rank: int, entry: Entry) -> None:
-    store(ranking, (rank, 0), entry[0])
-    store(ranking, (rank, NARROW), entry[1])
+    store_vector(ranking, (rank, 0), entry[0])
+    store_vector(ranking, (rank, NARROW), entry[1])
 
 
 @inlined
@@ -140,7 +140,10 @@ def _fill_shortlist(
     count, farthest, latest = 0, limit[0], limit[1]
     beyond = farthest * (1 + 2.0**-51) + 5e-324  # This is just above it, to let ties in.
     for column in range(0, run[1] - run[0], WIDE):
-        known, indices = load(shared, (column,), WIDE), load(tags, (INDEX, run[0] + column), WIDE)
+        known, indices = (
+            load_vector(shared, (column,), WIDE),
+            load_vector(tags, (INDEX, run[0] + column), WIDE),
+        )
         bits = lanes_less(known, farthest) | lanes_less(known, beyond) & lanes_less(indices, latest)
         while bits:
             place = shortlist[np.uint64(count)] = column + lowest_bit(bits)
@@ -167,10 +170,10 @@ def _rank(
     candidates, tags = samples.candidates, samples.tags
     k, farthest, latest = len(ranking) // len(own), splat(0.0, NARROW), splat(0.0, NARROW)
     for chunk in range(len(own)):
-        query, end = load(own, (chunk, 0), NARROW), (chunk + 1) * k - 1
+        query, end = load_vector(own, (chunk, 0), NARROW), (chunk + 1) * k - 1
         last = _load_rank(ranking, end)
         for place in shortlist:
-            gap = load(candidates, (first + place, chunk, 0), NARROW) - query
+            gap = load_vector(candidates, (first + place, chunk, 0), NARROW) - query
             index = splat(tags[INDEX, np.uint64(first + place)], NARROW)
             entry = shared[np.uint64(place)] + gap * gap, index
             if k > 1:
@@ -215,7 +218,7 @@ def _search_tile(
     for member in range(members):
         limits[member, 0] = limits[member, 1] = math.inf
         for rank in range(rankings.shape[1]):
-            store(rankings, (member, rank, 0), splat(math.inf, _RANK_WIDTH))
+            store_vector(rankings, (member, rank, 0), splat(math.inf, _RANK_WIDTH))
     keys = query_tags[KEY, first : first + members]
     low = high = np.int64(query_tags[START, first]) // WIDE * WIDE
     for turn in range(tags.shape[1]):

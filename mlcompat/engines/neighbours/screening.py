@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlcompat.compiled.jit import inlined, kernel, kernel_input
-from mlcompat.compiled.simd import NARROW, aligned_rows, lanes_less, minimum, store
+from mlcompat.compiled.simd import NARROW, aligned_rows, lanes_less, minimum, store_vector
 from mlcompat.compiled.singles import LANES, load_singles, multiply_add
 from mlcompat.engines.neighbours import kernels
 from mlcompat.engines.neighbours.kernels import PRODUCTS, SCALED_SQUARES, for_each_kind, offer
@@ -100,12 +100,12 @@ def _estimate(bands: np.ndarray, doubled: np.ndarray, estimates: np.ndarray) -> 
             a, b = multiply_add(x, doubled[0, column], a), multiply_add(x, doubled[1, column], b)
             c, d = multiply_add(x, doubled[2, column], c), multiply_add(x, doubled[3, column], d)
             e, f = multiply_add(x, doubled[4, column], e), multiply_add(x, doubled[5, column], f)
-        store(estimates, (0, band, 0), a)
-        store(estimates, (1, band, 0), b)
-        store(estimates, (2, band, 0), c)
-        store(estimates, (3, band, 0), d)
-        store(estimates, (4, band, 0), e)
-        store(estimates, (5, band, 0), f)
+        store_vector(estimates, (0, band, 0), a)
+        store_vector(estimates, (1, band, 0), b)
+        store_vector(estimates, (2, band, 0), c)
+        store_vector(estimates, (3, band, 0), d)
+        store_vector(estimates, (4, band, 0), e)
+        store_vector(estimates, (5, band, 0), f)
 
 
 @inlined
@@ -114,7 +114,7 @@ def _guess(estimates: np.ndarray, k: int, minima: np.ndarray) -> np.float32:
     least = load_singles(estimates, (0, 0))
     for band in range(len(estimates)):
         least = minimum(least, load_singles(estimates, (band, 0)))
-    store(minima, (0,), least)
+    store_vector(minima, (0,), least)
     guess = np.float32(-np.inf)
     for lane in range(LANES):
         smaller = 0

@@ -13,7 +13,7 @@ import numpy as np
 from mlcompat.compiled.jit import kernel_input
 from mlcompat.compiled.simd import NARROW
 from mlcompat.core.objects import remembered
-from mlcompat.core.pool import checkpoint, cut, run_blocks
+from mlcompat.core.pool import checkpoint, run_blocks, split_into_blocks
 from mlcompat.core.progress import progress
 from mlcompat.engines.neighbours import kernels, layout, screening
 from mlcompat.engines.neighbours.kernels import GROUP, NONE, ROW
@@ -139,7 +139,9 @@ class Searcher:
                 out[row] = metric.function(query, self._matrix)
             return out
         run = functools.partial(kernels.measure_all(metric.kind), self._panels, metric.parameter)
-        blocks = cut(len(queries), self._work_per_query + _WORK_PER_MOVE * out.shape[1], 4)
+        blocks = split_into_blocks(
+            len(queries), self._work_per_query + _WORK_PER_MOVE * out.shape[1], 4
+        )
         run_blocks(lambda block: run(queries[block], out[block]), blocks)
         out[_has_nan(queries)] = out[:, self._is_incomplete] = np.nan
         return out
@@ -175,7 +177,7 @@ class Searcher:
             advance()
 
         work = self._work_per_query + _WORK_PER_MOVE * k * (k + 50)
-        blocks = cut(len(queries), work, _QUERIES_PER_BLOCK)
+        blocks = split_into_blocks(len(queries), work, _QUERIES_PER_BLOCK)
         with progress("Neighbours", len(blocks), shown=len(blocks) > _FEW_BLOCKS) as advance:
             run_blocks(search, blocks)
 

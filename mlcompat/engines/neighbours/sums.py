@@ -3,7 +3,7 @@
 import numpy as np
 
 from mlcompat.compiled.jit import kernel, kernel_input
-from mlcompat.core.pool import cut, run_blocks
+from mlcompat.core.pool import run_blocks, split_into_blocks
 from mlcompat.engines.neighbours.kernels import NONE
 
 
@@ -95,5 +95,8 @@ def totals_outside(weights: np.ndarray, folds: np.ndarray, count: int) -> np.nda
         running = np.concatenate([[0], np.cumsum(weights)])
         return np.asarray(running[len(weights) - np.bincount(folds, minlength=count)])
     totals, rows = np.zeros(count), (kernel_input(weights), kernel_input(folds, np.int64))
-    run_blocks(lambda at: _add_outside(*rows, at.start, totals[at]), cut(count, 4 * len(weights)))
+    run_blocks(
+        lambda at: _add_outside(*rows, at.start, totals[at]),
+        split_into_blocks(count, 4 * len(weights)),
+    )
     return totals

@@ -19,9 +19,9 @@ from mlcompat.compiled.simd import (
     exp,
     expm1,
     fma,
-    load,
+    load_vector,
     splat,
-    store,
+    store_vector,
     total,
     where_less,
 )
@@ -89,7 +89,7 @@ def _scratch(layers: np.ndarray) -> np.ndarray:
     for layer in range(len(layers)):
         bias_unit = splat(layers[layer, HAS_BIAS], WIDE)
         for column in range(0, BLOCK, WIDE):
-            store(units, (layers[layer, TARGET] - 1, column), bias_unit)
+            store_vector(units, (layers[layer, TARGET] - 1, column), bias_unit)
     return units
 
 
@@ -98,7 +98,7 @@ def _load_block(block: np.ndarray, units: np.ndarray) -> int:
     """Make a block of rows the inputs; give its width, padded to whole vectors."""
     width = round_up(len(block), WIDE)
     for feature in range(np.uint64(block.shape[1])):
-        store(units, (feature, width - WIDE), splat(0.0, WIDE))
+        store_vector(units, (feature, width - WIDE), splat(0.0, WIDE))
         for row in range(np.uint64(len(block))):
             units[feature, row] = block[row, feature]
     return width
@@ -117,14 +117,20 @@ def _forward(
         if has_wide_sums and layer == 0:
             for unit in range(target, target + outputs):
                 for column in range(0, width, WIDE):
-                    wide_sum = load(units, (len(units) // 2 + unit, column), WIDE)
-                    store(units, (unit, column), load(units, (unit, column), WIDE) + wide_sum)
+                    wide_sum = load_vector(units, (len(units) // 2 + unit, column), WIDE)
+                    store_vector(
+                        units, (unit, column), load_vector(units, (unit, column), WIDE) + wide_sum
+                    )
         kind = layers[layer, ACTIVATION]
         if kind == _NONE:
             continue
         for unit in range(target, target + outputs):
             for column in range(0, width, WIDE):
-                store(units, (unit, column), _activated(kind, load(units, (unit, column), WIDE)))
+                store_vector(
+                    units,
+                    (unit, column),
+                    _activated(kind, load_vector(units, (unit, column), WIDE)),
+                )
 
 
 @subroutine
@@ -145,9 +151,11 @@ def _backward(
         kind = layers[layer - 1, ACTIVATION]
         for unit in range(source, source + inputs):
             for column in range(0, width, WIDE):
-                activated = load(units, (unit, column), WIDE)
-                slope = load(units, (half + unit, column), WIDE)
-                store(units, (half + unit, column), _through_activation(kind, activated, slope))
+                activated = load_vector(units, (unit, column), WIDE)
+                slope = load_vector(units, (half + unit, column), WIDE)
+                store_vector(
+                    units, (half + unit, column), _through_activation(kind, activated, slope)
+                )
 
 
 @kernel
@@ -173,10 +181,14 @@ def forward(
         for column in range(0, width, WIDE):
             squares = splat(0.0, WIDE)
             for feature in range(X.shape[1]):
-                x = load(units, (feature, column), WIDE)
+                x = load_vector(units, (feature, column), WIDE)
                 squares = fma(x, x, squares)
             for unit in range(target, target + out.shape[1]):
-                store(units, (unit, column), fma(0.0, squares, load(units, (unit, column), WIDE)))
+                store_vector(
+                    units,
+                    (unit, column),
+                    fma(0.0, squares, load_vector(units, (unit, column), WIDE)),
+                )
         for output in range(np.uint64(out.shape[1])):
             for row in range(np.uint64(count)):
                 out[np.uint64(start) + row, output] = units[np.uint64(target) + output, row]

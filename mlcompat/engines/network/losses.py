@@ -13,10 +13,10 @@ from mlcompat.compiled.simd import (
     Vector,
     exp,
     fma,
-    load,
+    load_vector,
     maximum,
     splat,
-    store,
+    store_vector,
     total,
     where_less,
 )
@@ -63,9 +63,9 @@ def add_errors(
     outputs_at, slopes_at = len(units) // 2 - loss.outputs, len(units) - loss.outputs
     for output in range(loss.outputs):
         for column in range(0, width, WIDE):
-            fitted = load(units, (outputs_at + output, column), WIDE)
-            errors = load(rows.y, (start + column,), WIDE) - fitted
-            shares = load(rows.weights, (start + column,), WIDE)
+            fitted = load_vector(units, (outputs_at + output, column), WIDE)
+            errors = load_vector(rows.y, (start + column,), WIDE) - fitted
+            shares = load_vector(rows.weights, (start + column,), WIDE)
             if loss.kind == PINBALL:
                 level = loss.quantiles[output]
                 factors = shares * where_less(errors, 0.0, level - 1, level)
@@ -74,7 +74,7 @@ def add_errors(
                 factors = shares * errors
                 slopes = -2.0 * factors
             sums = fma(factors, errors, sums)
-            store(units, (slopes_at + output, column), slopes)
+            store_vector(units, (slopes_at + output, column), slopes)
     return sums
 
 
@@ -102,25 +102,25 @@ def cross_entropy(
     outputs_at, slopes_at = len(units) // 2 - classes, len(units) - classes
     sums = splat(0.0, NARROW)
     for column in range(0, width, NARROW):
-        codes = load(rows.y, (start + column,), NARROW)
-        shares = load(rows.weights, (start + column,), NARROW)
+        codes = load_vector(rows.y, (start + column,), NARROW)
+        shares = load_vector(rows.weights, (start + column,), NARROW)
         # Less the largest output, no exponential can overflow.
-        largest = of_true_class = load(units, (outputs_at, column), NARROW)
+        largest = of_true_class = load_vector(units, (outputs_at, column), NARROW)
         for code in range(1, classes):
-            output = load(units, (outputs_at + code, column), NARROW)
+            output = load_vector(units, (outputs_at + code, column), NARROW)
             largest = maximum(largest, output)
             of_true_class = where_less(codes, float(code), of_true_class, output)
         normalizer = splat(0.0, NARROW)
         for code in range(classes):
-            score = exp(load(units, (outputs_at + code, column), NARROW) - largest)
-            store(units, (slopes_at + code, column), score)
+            score = exp(load_vector(units, (outputs_at + code, column), NARROW) - largest)
+            store_vector(units, (slopes_at + code, column), score)
             normalizer = normalizer + score
         factors = shares / normalizer
         for code in range(classes):
             wanted = where_less(
                 codes, float(code), 0.0, where_less(float(code), codes, 0.0, shares)
             )
-            score = load(units, (slopes_at + code, column), NARROW)
-            store(units, (slopes_at + code, column), factors * score - wanted)
+            score = load_vector(units, (slopes_at + code, column), NARROW)
+            store_vector(units, (slopes_at + code, column), factors * score - wanted)
         sums = fma(shares, _log(normalizer) + (largest - of_true_class), sums)
     return total(sums)

@@ -8,7 +8,7 @@ import numpy as np
 from mlcompat.compiled.jit import kernel_input
 from mlcompat.core.errors import DataError
 from mlcompat.core.memory import require_memory
-from mlcompat.core.pool import cut, run_blocks
+from mlcompat.core.pool import run_blocks, split_into_blocks
 from mlcompat.engines.network import kernels
 
 _WORK_PER_UNIT = 8  # Beside one multiply-add per parameter and pass.
@@ -60,7 +60,7 @@ class Network:
             lambda span: kernels.forward(
                 self.layers, parameters, stored, is_transposed, span.start, out[span]
             ),
-            cut(len(X), self.work_per_row, kernels.BLOCK),
+            split_into_blocks(len(X), self.work_per_row, kernels.BLOCK),
         )
         return out
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from mlcompat.compiled.jit import kernel_input
 from mlcompat.compiled.simd import WIDE
-from mlcompat.core.pool import cut, sum_blocks
+from mlcompat.core.pool import split_into_blocks, sum_blocks
 from mlcompat.engines.network import kernels
 from mlcompat.engines.network.losses import Loss, WeightedRows
 from mlcompat.engines.network.network import Network
@@ -49,7 +49,7 @@ class NetworkObjective:
                 kernel_input(penalties if span.start == 0 else []),
                 self._wide_sums[span],
             )
-            for span in cut(len(X), _PASSES * network.work_per_row, kernels.BLOCK)
+            for span in split_into_blocks(len(X), _PASSES * network.work_per_row, kernels.BLOCK)
         ]
 
     def __call__(self, parameters: np.ndarray, gradient: np.ndarray) -> float:

@@ -8,7 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcompat.compiled.jit import inlined, subroutine
-from mlcompat.compiled.simd import NARROW, WIDE, Vector, fma, load, splat, store, total
+from mlcompat.compiled.simd import (
+    NARROW,
+    WIDE,
+    Vector,
+    fma,
+    load_vector,
+    splat,
+    store_vector,
+    total,
+)
 
 TILE = 4
 Vectors = tuple[Vector, ...]
@@ -51,15 +60,15 @@ def multiply(
             a, b, c, d = tile(first, target.length)
             to_a = to_b = to_c = to_d = splat(0.0, WIDE)
             for k in range(source.length):
-                x, at = load(units, (source.first + k, column), WIDE), offset + k * across
+                x, at = load_vector(units, (source.first + k, column), WIDE), offset + k * across
                 to_a = fma(matrix[np.uint64(at + a * down)], x, to_a)
                 to_b = fma(matrix[np.uint64(at + b * down)], x, to_b)
                 to_c = fma(matrix[np.uint64(at + c * down)], x, to_c)
                 to_d = fma(matrix[np.uint64(at + d * down)], x, to_d)
-            store(units, (target.first + a, column), to_a)
-            store(units, (target.first + b, column), to_b)
-            store(units, (target.first + c, column), to_c)
-            store(units, (target.first + d, column), to_d)
+            store_vector(units, (target.first + a, column), to_a)
+            store_vector(units, (target.first + b, column), to_b)
+            store_vector(units, (target.first + c, column), to_c)
+            store_vector(units, (target.first + d, column), to_d)
 
 
 @inlined
@@ -102,15 +111,23 @@ def add_weight_gradient(
             of_i = of_j = of_k = of_m = (zero, zero, zero, zero)
             for column in range(0, width, NARROW):
                 four = (
-                    load(units, (slopes_at + a, column), NARROW),
-                    load(units, (slopes_at + b, column), NARROW),
-                    load(units, (slopes_at + c, column), NARROW),
-                    load(units, (slopes_at + d, column), NARROW),
+                    load_vector(units, (slopes_at + a, column), NARROW),
+                    load_vector(units, (slopes_at + b, column), NARROW),
+                    load_vector(units, (slopes_at + c, column), NARROW),
+                    load_vector(units, (slopes_at + d, column), NARROW),
                 )
-                of_i = _add_products(of_i, four, load(units, (inputs_at + i, column), NARROW))
-                of_j = _add_products(of_j, four, load(units, (inputs_at + j, column), NARROW))
-                of_k = _add_products(of_k, four, load(units, (inputs_at + k, column), NARROW))
-                of_m = _add_products(of_m, four, load(units, (inputs_at + m, column), NARROW))
+                of_i = _add_products(
+                    of_i, four, load_vector(units, (inputs_at + i, column), NARROW)
+                )
+                of_j = _add_products(
+                    of_j, four, load_vector(units, (inputs_at + j, column), NARROW)
+                )
+                of_k = _add_products(
+                    of_k, four, load_vector(units, (inputs_at + k, column), NARROW)
+                )
+                of_m = _add_products(
+                    of_m, four, load_vector(units, (inputs_at + m, column), NARROW)
+                )
             at, left = offset + first * outputs + output, outputs - output
             _add_totals(gradient, at, left, of_i)
             if j > i:

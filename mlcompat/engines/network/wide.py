@@ -7,8 +7,17 @@ lanes, which every supported CPU has room for.
 import numpy as np
 
 from mlcompat.compiled.jit import inlined, kernel, kernel_input, subroutine
-from mlcompat.compiled.simd import NARROW, Vector, aligned_rows, fma, load, splat, store, total
-from mlcompat.core.pool import cut, run_blocks, sum_blocks
+from mlcompat.compiled.simd import (
+    NARROW,
+    Vector,
+    aligned_rows,
+    fma,
+    load_vector,
+    splat,
+    store_vector,
+    total,
+)
+from mlcompat.core.pool import run_blocks, split_into_blocks, sum_blocks
 from mlcompat.engines.network.products import TILE, Vectors, tile
 
 _LANES = 4
@@ -33,7 +42,7 @@ class WideInputs:
         sums[:] = 0
         run_blocks(
             lambda rows: _add_sums(self._X[rows], weights, sums[rows]),
-            cut(len(sums), self.size, _ROWS_PER_BLOCK),
+            split_into_blocks(len(sums), self.size, _ROWS_PER_BLOCK),
         )
 
     def fill_gradient(
@@ -48,7 +57,7 @@ class WideInputs:
             own = weights[inputs], penalties[inputs], out[inputs]
             return _fill_gradient(self._X, whole_tiles, inputs.start, *own)
 
-        return sum_blocks(block, cut(len(weights), slopes.size, _GRADIENT_PIECE))
+        return sum_blocks(block, split_into_blocks(len(weights), slopes.size, _GRADIENT_PIECE))
 
 
 @inlined
@@ -76,14 +85,14 @@ def _add_sums(X: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
                 of_i = of_j = of_k = of_m = (zero, zero, zero)
                 for at in range(start, min(start + _SUM_PIECE, inputs), _LANES):
                     three = (
-                        load(weights, (a, at), _LANES),
-                        load(weights, (b, at), _LANES),
-                        load(weights, (c, at), _LANES),
+                        load_vector(weights, (a, at), _LANES),
+                        load_vector(weights, (b, at), _LANES),
+                        load_vector(weights, (c, at), _LANES),
                     )
-                    of_i = _add_products(of_i, three, load(X, (i, at), _LANES))
-                    of_j = _add_products(of_j, three, load(X, (j, at), _LANES))
-                    of_k = _add_products(of_k, three, load(X, (k, at), _LANES))
-                    of_m = _add_products(of_m, three, load(X, (m, at), _LANES))
+                    of_i = _add_products(of_i, three, load_vector(X, (i, at), _LANES))
+                    of_j = _add_products(of_j, three, load_vector(X, (j, at), _LANES))
+                    of_k = _add_products(of_k, three, load_vector(X, (k, at), _LANES))
+                    of_m = _add_products(of_m, three, load_vector(X, (m, at), _LANES))
                 _add_totals(sums, row, unit, of_i)
                 _add_totals(sums, row + 1, unit, of_j)
                 _add_totals(sums, row + 2, unit, of_k)
@@ -97,13 +106,19 @@ def _add_rows(X: np.ndarray, slopes: np.ndarray, start: int, width: int, piece: 
         i, j, k, m = tile(row, len(X))
         first = np.uint64(row)
         for at in range(0, width, NARROW):
-            x_i, x_j = load(X, (i, start + at), NARROW), load(X, (j, start + at), NARROW)
-            x_k, x_m = load(X, (k, start + at), NARROW), load(X, (m, start + at), NARROW)
+            x_i, x_j = (
+                load_vector(X, (i, start + at), NARROW),
+                load_vector(X, (j, start + at), NARROW),
+            )
+            x_k, x_m = (
+                load_vector(X, (k, start + at), NARROW),
+                load_vector(X, (m, start + at), NARROW),
+            )
             for unit in range(np.uint64(len(piece))):
-                sums = fma(slopes[first, unit], x_i, load(piece, (unit, at), NARROW))
+                sums = fma(slopes[first, unit], x_i, load_vector(piece, (unit, at), NARROW))
                 sums = fma(slopes[first + np.uint64(1), unit], x_j, sums)
                 sums = fma(slopes[first + np.uint64(2), unit], x_k, sums)
-                store(piece, (unit, at), fma(slopes[first + np.uint64(3), unit], x_m, sums))
+                store_vector(piece, (unit, at), fma(slopes[first + np.uint64(3), unit], x_m, sums))
 
 
 @kernel

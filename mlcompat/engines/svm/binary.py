@@ -8,7 +8,7 @@ from mlcompat.compiled.simd import (
     aligned_zeros,
 )
 from mlcompat.core.errors import FitError
-from mlcompat.core.pool import checkpoint, cut, run_blocks
+from mlcompat.core.pool import checkpoint, run_blocks, split_into_blocks
 from mlcompat.engines.svm import kernels
 from mlcompat.engines.svm.kernels import COEFFICIENT, HIGH, LOW, POSITION, RESIDUAL, SIGN, UNCERTAIN
 from mlcompat.engines.svm.rows import empty_cache, kernel_sums
@@ -60,7 +60,7 @@ class BinaryProblem:
         )
         run_blocks(
             lambda span: kernel_sums(basis, coefficients, samples[span.start], sums[span]),
-            cut(len(samples), self.count * (len(basis.X) + 40)),
+            split_into_blocks(len(samples), self.count * (len(basis.X) + 40)),
         )
         return sums + solution.bias
 
@@ -75,7 +75,7 @@ class BinaryProblem:
         # Leaving a sample out lowers its margin, by at most twice its alpha (Joachims, 2000).
         is_settled = is_stable & ((margins < -UNCERTAIN) | (margins - 2 * alphas > UNCERTAIN))
         unsettled = np.flatnonzero(~is_settled)
-        for span in cut(len(unsettled), 20 * count * count):
+        for span in split_into_blocks(len(unsettled), 20 * count * count):
             checkpoint()
             kernels.held_out_decisions(self.cache, state, unsettled[span], self.steps, decisions)
         for sample in unsettled[np.abs(decisions[unsettled]) < UNCERTAIN]:

@@ -20,12 +20,12 @@ from mlcompat.compiled.simd import (
     aligned_rows,
     fma,
     largest,
-    load,
+    load_vector,
     maximum,
     minimum,
     smallest,
     splat,
-    store,
+    store_vector,
     where_less,
 )
 from mlcompat.engines.svm.rows import RowCache, cached_row
@@ -48,10 +48,13 @@ def _extremes(state: np.ndarray) -> tuple[float, int, float]:
     """Find the largest residual that can rise, its sample, and the smallest that can fall."""
     tops, where, bottoms = splat(-math.inf, WIDE), splat(0.0, WIDE), splat(math.inf, WIDE)
     for at in range(0, state.shape[1], WIDE):
-        alpha, residuals = load(state, (COEFFICIENT, at), WIDE), load(state, (RESIDUAL, at), WIDE)
-        rising = where_less(alpha, load(state, (HIGH, at), WIDE), residuals, -math.inf)
-        falling = where_less(load(state, (LOW, at), WIDE), alpha, residuals, math.inf)
-        where = where_less(rising, tops, where, load(state, (POSITION, at), WIDE))
+        alpha, residuals = (
+            load_vector(state, (COEFFICIENT, at), WIDE),
+            load_vector(state, (RESIDUAL, at), WIDE),
+        )
+        rising = where_less(alpha, load_vector(state, (HIGH, at), WIDE), residuals, -math.inf)
+        falling = where_less(load_vector(state, (LOW, at), WIDE), alpha, residuals, math.inf)
+        where = where_less(rising, tops, where, load_vector(state, (POSITION, at), WIDE))
         tops, bottoms = maximum(rising, tops), minimum(falling, bottoms)
     top, sample = _last_largest(tops, where)
     return top, sample, smallest(bottoms)
@@ -62,12 +65,12 @@ def _best_partner(state: np.ndarray, rows: np.ndarray, slot: int, top: float) ->
     """Choose the falling sample that promises the largest second-order gain."""
     tops, where = splat(-1.0, WIDE), splat(0.0, WIDE)
     for at in range(0, state.shape[1], WIDE):
-        gaps = top - load(state, (RESIDUAL, at), WIDE)
-        curvatures = maximum(fma(-2.0, load(rows, (slot, at), WIDE), 2.0), _LEAST_CURVATURE)
+        gaps = top - load_vector(state, (RESIDUAL, at), WIDE)
+        curvatures = maximum(fma(-2.0, load_vector(rows, (slot, at), WIDE), 2.0), _LEAST_CURVATURE)
         gains = where_less(0.0, gaps, gaps * gaps / curvatures, -1.0)
-        alpha = load(state, (COEFFICIENT, at), WIDE)
-        gains = where_less(load(state, (LOW, at), WIDE), alpha, gains, -1.0)
-        where = where_less(gains, tops, where, load(state, (POSITION, at), WIDE))
+        alpha = load_vector(state, (COEFFICIENT, at), WIDE)
+        gains = where_less(load_vector(state, (LOW, at), WIDE), alpha, gains, -1.0)
+        where = where_less(gains, tops, where, load_vector(state, (POSITION, at), WIDE))
         tops = maximum(gains, tops)
     return _last_largest(tops, where)[1]
 
@@ -87,8 +90,10 @@ def _transfer(cache: RowCache, state: np.ndarray, rising: int, falling: int, amo
     if amount == room_below:
         state[COEFFICIENT, falling] = state[LOW, falling]
     for at in range(0, state.shape[1], WIDE):
-        change = load(rows, (down, at), WIDE) - load(rows, (up, at), WIDE)
-        store(state, (RESIDUAL, at), fma(amount, change, load(state, (RESIDUAL, at), WIDE)))
+        change = load_vector(rows, (down, at), WIDE) - load_vector(rows, (up, at), WIDE)
+        store_vector(
+            state, (RESIDUAL, at), fma(amount, change, load_vector(state, (RESIDUAL, at), WIDE))
+        )
 
 
 @kernel
@@ -146,7 +151,7 @@ def held_out_decisions(
     for sample in samples:
         for row in range(len(state)):
             for at in range(0, state.shape[1], NARROW):
-                store(state, (row, at), load(solved, (row, at), NARROW))
+                store_vector(state, (row, at), load_vector(solved, (row, at), NARROW))
         _withdraw(cache, state, sample)
         is_done, bias, is_stable = optimize(cache, state, steps)
         decision = state[SIGN, sample] - state[RESIDUAL, sample] + bias

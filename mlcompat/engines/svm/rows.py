@@ -15,11 +15,11 @@ from mlcompat.compiled.simd import (
     aligned_zeros,
     exp,
     fma,
-    load,
+    load_vector,
     padded,
     rounded_to_single,
     splat,
-    store,
+    store_vector,
 )
 
 _CACHE_BYTES = 256e6
@@ -51,7 +51,7 @@ def empty_cache(X: np.ndarray, gamma: float) -> RowCache:
 def _gaussian_kernel(basis: Basis, column: int, queries: np.ndarray, query: int) -> Vector:
     X, squares = basis.X, splat(0.0, WIDE)
     for feature in range(np.uint64(len(X))):
-        gap = load(X, (feature, column), WIDE) - queries[feature, query]
+        gap = load_vector(X, (feature, column), WIDE) - queries[feature, query]
         squares = fma(gap, gap, squares)
     return exp(squares * -basis.gamma)
 
@@ -66,7 +66,7 @@ def cached_row(cache: RowCache, sample: int, spared: int) -> int:
             slots[owners[slot]] = -1
         slots[sample], owners[slot], owners[-1] = slot, sample, (slot + 1) % len(rows)
         for column in range(0, rows.shape[1], WIDE):
-            store(
+            store_vector(
                 rows,
                 (slot, column),
                 rounded_to_single(_gaussian_kernel(basis, column, basis.X, sample)),
@@ -77,7 +77,7 @@ def cached_row(cache: RowCache, sample: int, spared: int) -> int:
 @subroutine
 def fill_row(basis: Basis, queries: np.ndarray, query: int, row: np.ndarray) -> None:
     for column in range(0, basis.X.shape[1], WIDE):
-        store(row, (column,), _gaussian_kernel(basis, column, queries, query))
+        store_vector(row, (column,), _gaussian_kernel(basis, column, queries, query))
 
 
 @inlined

@@ -8,7 +8,7 @@ from mlcompat.compiled.jit import kernel, kernel_input, subroutine
 from mlcompat.compiled.simd import (
     aligned_rows,
 )
-from mlcompat.core.pool import cut, run_blocks
+from mlcompat.core.pool import run_blocks, split_into_blocks
 from mlcompat.engines.svm.rows import Basis, add_terms, fill_row
 
 
@@ -47,7 +47,7 @@ def winners(
     classes = np.empty(count, np.int64)
     run_blocks(
         lambda span: _vote(model, kernel_input(X[:, span]), order, known.take(span), classes[span]),
-        cut(count, model.coefficients.shape[1] * (len(X) + 200)),
+        split_into_blocks(count, model.coefficients.shape[1] * (len(X) + 200)),
     )
     return classes
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcompat.core.pool import checkpoint, cut, run_blocks
+from mlcompat.core.pool import checkpoint, run_blocks, split_into_blocks
 from mlcompat.core.progress import progress
 from mlcompat.core.structs import Struct
 from mlcompat.data.dataset import Dataset, classes_of
@@ -76,7 +76,7 @@ def out_of_fold_scores(options: Struct, data: Dataset, folds: np.ndarray) -> np.
         if matrix.size < 2**15 or callable(options.Distance) or callable(options.DistanceWeight):
             score_folds(slice(None))
         else:
-            run_blocks(score_folds, cut(len(tested), 100 * matrix.size))
+            run_blocks(score_folds, split_into_blocks(len(tested), 100 * matrix.size))
     return scores
 
 

@@ -17,7 +17,7 @@ from mlcompat.models.partitioned import FoldOptions, PartitionedModel, encoded_f
 from mlcompat.models.template import Template
 from mlcompat.partitions.cvpartition import cvpartition
 from mlcompat.partitions.splits import Split
-from mlcompat.stats.dimensions import plain
+from mlcompat.stats.dimensions import squeezed
 
 if TYPE_CHECKING:
     from mlcompat.models.classification.template import ClassifierTemplate
@@ -118,7 +118,7 @@ class ClassificationPartitionedModel(PartitionedModel, HasClasses):
             return measure(scores.take(mask), codes[mask], weights[mask])
 
         results = self._by_mode(on_rows, options)
-        return results if results.ndim else plain(results)
+        return results if results.ndim else squeezed(results)
 
     def _scored(self, options: Mapping[str, Any]) -> Scores:
         """Score each row under a method's options, to which a learner may have added some."""

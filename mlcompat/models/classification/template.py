@@ -29,8 +29,8 @@ class ClassifierTemplate(Template):
         present = np.flatnonzero(classes.totals(data.y, data.weights))
         if 0 < len(present) < self._fewest_classes:
             raise DataError(
-                f"Y must hold at least {self._fewest_classes} classes; its usable rows have only "
-                f"the one class {classes.name(present[0])}."
+                f"Y must hold at least {self._fewest_classes} classes; the rows that ClassNames, "
+                f"Prior and Weights leave have only the one class {classes.name(present[0])}."
             )
         data.predictors.require_moderate()
         transform = options.get("ScoreTransform", "none")

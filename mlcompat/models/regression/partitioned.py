@@ -18,7 +18,7 @@ from mlcompat.models.regression.options import (
 )
 from mlcompat.models.regression.responses import HasResponseTransform, fallback_consequence
 from mlcompat.plots.quantiles import plot_calibration
-from mlcompat.stats.dimensions import plain
+from mlcompat.stats.dimensions import squeezed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,7 +48,7 @@ class PartitionedRegressor(PartitionedModel, HasResponseTransform):
 
         losses = self._by_mode(on_rows, cast(FoldOptions, options))
         if losses.ndim == 1:
-            return plain(losses)
+            return squeezed(losses)
         return losses if losses.shape[1] > 1 else losses[:, 0]
 
     def _displayed(self) -> dict[str, Any]:

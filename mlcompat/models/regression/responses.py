@@ -15,7 +15,7 @@ from mlcompat.data.dataset import Transform
 from mlcompat.models.model import Model
 from mlcompat.models.regression.options import RESPONSE_TRANSFORM
 from mlcompat.partitions.callbacks import one_number, same_shape
-from mlcompat.stats.dimensions import plain
+from mlcompat.stats.dimensions import squeezed
 
 
 class HasResponseTransform(Model):
@@ -92,7 +92,7 @@ class RegressionModel(HasResponseTransform):
     def _loss(
         self, matrix: np.ndarray, y: np.ndarray, weights: np.ndarray, options: Mapping[str, Any]
     ) -> Any:
-        return plain(self._measure(y, self._predictions(matrix, options), weights, options))
+        return squeezed(self._measure(y, self._predictions(matrix, options), weights, options))
 
     def _measure(
         self,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcompat.core.errors import OptionError
-from mlcompat.core.pool import cut
+from mlcompat.core.pool import split_into_blocks
 from mlcompat.data.arrays import real_array
 from mlcompat.data.dataset import Dataset
 from mlcompat.data.labels import Labels
@@ -87,7 +87,7 @@ class UserLosses:
         count = len(responses)
         if 8 * count**2 <= 1e6 * megabytes:
             table = np.empty((count, count))
-            for span in cut(count, count * WORK_PER_TABLE_ENTRY):
+            for span in split_into_blocks(count, count * WORK_PER_TABLE_ENTRY):
                 table[span] = self(np.arange(count)[span])
             self.table = table
 
