@@ -1,9 +1,12 @@
 import inspect
+from typing import Annotated, TypedDict, Unpack
 
 import numpy as np
 import pytest
 
 import mlcompat as ml
+from mlcompat.core.options import Option, matlab_call, with_options
+from mlcompat.core.rules import COUNT
 
 X, y = np.arange(24.0).reshape(12, 2) % 7, np.arange(12.0)
 
@@ -67,3 +70,24 @@ def test_functions_and_methods_are_the_same_call():
     with pytest.raises(ml.OptionError, match="nargout must be an integer from 1 to 3"):
         model.selectFeatures(nargout=4)
     assert ml.test.__test__ is False
+
+
+def test_a_subclass_can_add_options_to_inherited_methods():
+    class Own(TypedDict, total=False):
+        Scale: Annotated[int, Option(1, COUNT, "A factor.")]
+
+    class More(TypedDict, total=False):
+        Shift: Annotated[int, Option(2, COUNT, "An offset.")]
+
+    class Base:
+        @matlab_call()
+        def show(self, *pairs, **options: Unpack[Own]):
+            return options
+
+    @with_options(More, "show")
+    class Derived(Base):
+        pass
+
+    assert Base().show() == {"Scale": 1}
+    assert Derived().show("sh", 5, Scale=[]) == {"Scale": 1, "Shift": 5}
+    assert "An offset." in Derived.show.__doc__ and "Shift" not in Base.show.__doc__

@@ -231,7 +231,14 @@ class ClassificationDiscriminant(FullClassifier, CompactClassificationDiscrimina
         return self._data.matrix - self.Mu[self._data.y]
 
     def cvshrink(self, *arguments: object, **options: object) -> NoReturn:
-        """Refuse, as this method of MATLAB is not provided."""
+        """Refuse, as this method of MATLAB is not provided.
+
+        Examples
+        --------
+        >>> ml.fitcdiscr([1, 2, 5, 6], [0, 0, 1, 1]).cvshrink()
+        Traceback (most recent call last):
+        mlcompat.core.errors.NotSupportedError: cvshrink is not supported; ...
+        """
         raise NotSupportedError(
             "cvshrink is not supported; assign Gamma and Delta in a loop, and compare the "
             "kfoldLoss of crossval on one CVPartition."
