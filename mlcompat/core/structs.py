@@ -47,6 +47,9 @@ class Struct(dict[str, Any]):
 class ReadOnlyStruct(Struct):
     """A struct that belongs to a read-only object."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return read_only, (dict(self),)
+
     def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise AttributeError("This struct is read-only; change a copy() of it.")
 

@@ -1,13 +1,9 @@
 """``confusionchart``, and the chart object whose properties redraw it."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from mlcompat.core.errors import OptionError
@@ -21,11 +17,21 @@ from mlcompat.evaluation.confusion_counts import correct_and_wrong, normalize, r
 from mlcompat.plots.confusion import Block, Look, draw_confusion, figure_size
 from mlcompat.plots.room import roomy_axes
 
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 _RGB = array("three numbers from 0 to 1", lambda rgb: rgb.size == 3 and (rgb >= 0) & (rgb <= 1))
-_COLOUR = Rule(
-    "a colour's name, or three numbers from 0 to 1",
-    lambda value: to_rgb(value if isinstance(value, str) else tuple(_RGB.convert(value).flat)),
-)
+
+
+def _read_colour(value: object) -> tuple[float, float, float]:
+    from matplotlib.colors import to_rgb
+
+    return to_rgb(value if isinstance(value, str) else tuple(_RGB.convert(value).flat))
+
+
+_COLOUR = Rule("a colour's name, or three numbers from 0 to 1", _read_colour)
 _LINES = Rule("text, or a list of lines", lambda value: "\n".join(list_of(TEXT).convert(value)))
 _FONT_SIZE = number("a number from 1 to 100", lambda size: 1 <= size <= 100)
 _NORMALIZATION = choice("absolute", "row-normalized", "column-normalized", "total-normalized")
@@ -83,12 +89,12 @@ def _setting(name: str) -> Any:
 class ConfusionMatrixChart(MatlabObject):
     """The chart that `confusionchart` draws, on the matplotlib Axes ``axes`` of ``figure``."""
 
-    axes: Axes
+    axes: "Axes"
     _counts: np.ndarray
     _labels: Labels
     _order: np.ndarray  # The classes as they are shown, by their positions in the two above.
     _settings: Mapping[str, Any]
-    _artists: list[Artist]
+    _artists: "list[Artist]"
 
     Normalization = _setting("Normalization")
     RowSummary = _setting("RowSummary")
@@ -104,7 +110,7 @@ class ConfusionMatrixChart(MatlabObject):
     OffDiagonalColor = _setting("OffDiagonalColor")
 
     @property
-    def figure(self) -> Figure:
+    def figure(self) -> "Figure":
         return self.axes.figure.figure
 
     Parent = figure
@@ -220,7 +226,7 @@ def confusionchart(
     trueLabels: Data,
     predictedLabels: "Data | None" = None,
     *pairs: object,
-    ax: Axes | None = None,
+    ax: "Axes | None" = None,
     **options: Unpack[ChartOptions],
 ) -> ConfusionMatrixChart:
     """Draw a confusion matrix, with a row per true class and a column per predicted class.

@@ -2,26 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.backend_bases import RendererBase
-from matplotlib.collections import LineCollection
-from matplotlib.text import Text
 
 from mlcompat.plots.axes import as_plain_text
-from mlcompat.plots.room import POINTS_PER_INCH, abbreviated, slot_in_points, widest
+from mlcompat.plots.room import LINE_HEIGHT, POINTS_PER_INCH, abbreviated, slot_in_points, widest
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.text import Text
 
 _MOST_NUMBERED_CLASSES = 40
 _MOST_RULED_CLASSES = 100
 _MOST_SHARP_CLASSES = 400
-_SMALLEST_NUMBER, _SMALLEST_NAME = 3.5, 6  # Font sizes.
+_SMALLEST_NAME = 6  # A font size.
 _LONGEST_NAME = 30
 _PALEST_TINT = 0.1
 _DARK = 0.53  # Below this brightness, a cell's number is white.
-_LINE_HEIGHT = 1.25
 # The shares of red, green and blue in perceived brightness (ITU-R BT.601).
 _LUMA = np.array([0.299, 0.587, 0.114])
 
@@ -53,13 +52,13 @@ def figure_size(names: Sequence[str]) -> tuple[float, float]:
 
 
 def draw_confusion(
-    ax: Axes,
+    ax: "Axes",
     names: Sequence[str],
     matrix: Block,
     right: Block | None,
     below: Block | None,
     look: Look,
-) -> list[Artist]:
+) -> "list[Artist]":
     """Draw the blocks, and give the artists that must go before they are drawn anew.
 
     The cell of row i and column j is centred at x = j and y = i, counted from 0.
@@ -82,8 +81,14 @@ def draw_confusion(
     return artists
 
 
-def _draw_block(ax: Axes, block: Block, x: np.ndarray, y: np.ndarray, look: Look) -> list[Artist]:
+def _draw_block(
+    ax: "Axes", block: Block, x: np.ndarray, y: np.ndarray, look: Look
+) -> "list[Artist]":
     """Draw cells between the edges x and y."""
+    from matplotlib.collections import LineCollection
+
+    from mlcompat.plots.number_fitter import NumberFitter
+
     colours = _colours(block, look)
     pixels = np.rint(255 * colours).astype(np.uint8)
     extent = left, right, bottom, top = x[0], x[-1], y[-1], y[0]
@@ -100,7 +105,7 @@ def _draw_block(ax: Axes, block: Block, x: np.ndarray, y: np.ndarray, look: Look
     artists += ax.plot(*corners, "-", color="0.15", linewidth=0.8, clip_on=False)
     if count <= _MOST_NUMBERED_CLASSES:
         numbers = _write_numbers(ax, block, colours, x, y, look)
-        fitter = _NumberFitter(numbers, (x[1] - x[0], y[1] - y[0]), look.font_size)
+        fitter = NumberFitter(numbers, (x[1] - x[0], y[1] - y[0]), look.font_size)
         artists += [*numbers, ax.add_artist(fitter)]
     return artists
 
@@ -113,8 +118,8 @@ def _colours(block: Block, look: Look) -> np.ndarray:
 
 
 def _write_numbers(
-    ax: Axes, block: Block, colours: np.ndarray, x: np.ndarray, y: np.ndarray, look: Look
-) -> list[Text]:
+    ax: "Axes", block: Block, colours: np.ndarray, x: np.ndarray, y: np.ndarray, look: Look
+) -> "list[Text]":
     style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "in_layout": False}
     style |= {"family": look.font_name, "size": look.font_size, "usetex": False}
     numbers = []
@@ -128,28 +133,7 @@ def _write_numbers(
     return numbers
 
 
-class _NumberFitter(Artist):
-    """Size a block's numbers to its cells just before they are drawn, when the layout is known."""
-
-    zorder = 0
-
-    def __init__(self, numbers: list[Text], cell: tuple[float, float], largest: float) -> None:
-        super().__init__()
-        self.set_in_layout(False)
-        self._numbers, self._cell, self._largest = numbers, cell, largest
-        self._width = widest([number.get_text() for number in numbers])
-
-    def draw(self, renderer: RendererBase) -> None:
-        ax = cast(Axes, self.axes)
-        unit = ax.bbox.size / np.abs(ax.viewLim.size) * POINTS_PER_INCH / ax.figure.dpi
-        width, height = unit * self._cell
-        size = min(self._largest, 0.88 * width / self._width, height / _LINE_HEIGHT)
-        for number in self._numbers:
-            number.set_fontsize(max(size, 1))
-            number.set_visible(size >= min(_SMALLEST_NUMBER, self._largest))
-
-
-def _name_classes(ax: Axes, names: Sequence[str], look: Look) -> None:
+def _name_classes(ax: "Axes", names: Sequence[str], look: Look) -> None:
     """Label the rows and columns; where names would overlap, turn, shrink and then skip them."""
     longest, limits, slot = widest(names), np.abs(ax.viewLim.size), slot_in_points(ax)
     largest = min(look.font_size, max(0.5 * slot[0] / longest, _SMALLEST_NAME))
@@ -157,9 +141,9 @@ def _name_classes(ax: Axes, names: Sequence[str], look: Look) -> None:
     width, height = np.maximum(1.1 * slot - longest * largest, 0.4 * slot) / limits
     is_level = (longest + 0.6) * 0.8 * largest <= width
     angle = 0 if is_level else 45 if width >= 1.8 * largest else 90
-    room = width / (longest + 0.6 if is_level else _LINE_HEIGHT)
-    size = min(largest, max(min(room, height / _LINE_HEIGHT), _SMALLEST_NAME))
-    for axis, fitting in ((ax.xaxis, room), (ax.yaxis, height / _LINE_HEIGHT)):
+    room = width / (longest + 0.6 if is_level else LINE_HEIGHT)
+    size = min(largest, max(min(room, height / LINE_HEIGHT), _SMALLEST_NAME))
+    for axis, fitting in ((ax.xaxis, room), (ax.yaxis, height / LINE_HEIGHT)):
         step = math.ceil(size / fitting)
         axis.set_ticks(range(0, len(names), step), names[::step])
         axis.set_tick_params(length=2.5 if step > 1 else 0, pad=4, labelsize=size)
@@ -173,7 +157,7 @@ def _name_classes(ax: Axes, names: Sequence[str], look: Look) -> None:
         )
 
 
-def _style_titles(ax: Axes, count: int, look: Look) -> None:
+def _style_titles(ax: "Axes", count: int, look: Look) -> None:
     """Centre the titles on the matrix, not on the matrix with its summaries."""
     across, upward = count / 2 / np.abs(ax.viewLim.size)
     ax.title.set_x(across)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 POINTS_PER_INCH = 72
+LINE_HEIGHT = 1.25  # In units of the font size.
 _MEASURED_TEXTS = 8
 
 

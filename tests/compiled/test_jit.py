@@ -139,7 +139,7 @@ def test_an_install_without_any_writable_cache_works(copy):
 
 
 def test_a_long_compilation_says_so(tmp_path):
-    code = f"from mlcompat.core import jit; jit._QUIET_SECONDS = 0; {DRAW}"
+    code = f"from mlcompat.compiled import jit; jit._QUIET_SECONDS = 0; {DRAW}"
     errors = start_python(code, NUMBA_CACHE_DIR=tmp_path).communicate(timeout=120)[1]
     assert errors.count("compiling") == 1
 

@@ -202,7 +202,7 @@ def declared_options(function):
 def has_nan(result):
     """Look through a result, but not at the data and the settings that it only keeps."""
     if isinstance(result, MatlabObject):
-        kept = ("_data", "_template", "_convergence", "Labels")
+        kept = ("_data", "_template", "given", "_convergence", "Labels")
         fields = result.__getstate__()
         return any(has_nan(fields[name]) for name in fields if name not in kept)
     if isinstance(result, Mapping | list | tuple):

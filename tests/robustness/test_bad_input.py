@@ -89,7 +89,8 @@ INSTEAD = {
 }
 # As in MATLAB, these pass on the NaN that is in the data, or that the user's function returns.
 PASS_NAN_ON = ("quantile", "prctile", "maxk", "mink", "grp2idx", "crossval")
-PASS_NAN_ON += ("pdist2", "mahal", "logp")
+PASS_NAN_ON += ("pdist2", "mahal", "logp", "margin", "resubMargin", "kfoldMargin")
+PASS_NAN_ON += ("edge", "resubEdge", "kfoldEdge")
 
 
 @pytest.fixture(autouse=True)
