@@ -14,7 +14,7 @@ from mlcompat.core.rules import COUNT, FUNCTION, POSITIVE, Rule, array, choice, 
 from mlcompat.data.arrays import real_array, require_length
 from mlcompat.engines.neighbours import metrics
 from mlcompat.engines.neighbours.metrics import Metric
-from mlcompat.engines.neighbours.sums import column_moments
+from mlcompat.stats.moments import mean_and_deviation
 
 DistanceValue: TypeAlias = str | Callable[[np.ndarray, np.ndarray], ArrayLike]
 
@@ -94,7 +94,7 @@ def resolved_parameter(distance: DistanceValue, given: Any, X: np.ndarray) -> An
     if option == "Exponent":
         return 2.0 if given is None else given
     if option == "Scale":
-        scale = column_moments(X, np.ones(len(X)))[1] if given is None else np.ravel(given)
+        scale = mean_and_deviation(X, np.ones(len(X)))[1] if given is None else np.ravel(given)
         require_length(scale, columns, "Scale", per="column of X")
         return scale
     if option == "Cov":
@@ -112,7 +112,7 @@ def metric_of(distance: DistanceValue, parameter: Any, X: np.ndarray) -> Metric:
     if name == "seuclidean":
         return metrics.scaled_euclidean(parameter)
     if name == "mahalanobis":
-        return metrics.mahalanobis(_cholesky(parameter), column_moments(X, np.ones(len(X)))[0])
+        return metrics.mahalanobis(_cholesky(parameter), mean_and_deviation(X, np.ones(len(X)))[0])
     return _PLAIN[name]
 
 

@@ -4,9 +4,10 @@ from typing import Annotated, NamedTuple, TypedDict
 
 import numpy as np
 
+from mlcompat.core.errors import DataError
 from mlcompat.core.options import Option
 from mlcompat.core.rules import FLAG
-from mlcompat.stats.moments import mean_and_deviation
+from mlcompat.stats.moments import mean_and_deviation, standardized
 
 
 class StandardizeOption(TypedDict, total=False):
@@ -23,8 +24,10 @@ class Scaling(NamedTuple):
     Sigma: np.ndarray = np.empty(0)
 
     @classmethod
-    def of(cls, matrix: np.ndarray, weights: np.ndarray, exempt: np.ndarray) -> "Scaling":
-        """Scale complete rows, but for the ``exempt`` columns. A constant one is only centred."""
+    def of(
+        cls, matrix: np.ndarray, weights: np.ndarray, exempt: np.ndarray | bool = False
+    ) -> "Scaling":
+        """Scale all but the ``exempt`` columns, ignoring NaN. A constant one is only centred."""
         mean, deviation = mean_and_deviation(matrix, weights)
         return cls(np.where(exempt, 0, mean), np.where(exempt | (deviation == 0), 1, deviation))
 
@@ -32,7 +35,6 @@ class Scaling(NamedTuple):
         """Give (matrix - Mu) / Sigma, in which a Sigma of 0 counts as 1."""
         if not self.Mu.size:
             return matrix
-        with np.errstate(over="ignore"):  # The learners' results show it.
-            scaled = matrix - self.Mu
-            scaled /= np.where(self.Sigma == 0, 1, self.Sigma)
-        return scaled
+        if not self.Mu.shape == self.Sigma.shape == matrix.shape[1:]:
+            raise DataError("The model is damaged: its Mu and Sigma do not fit its predictors.")
+        return standardized(matrix, self.Mu, self.Sigma)

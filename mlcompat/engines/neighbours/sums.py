@@ -8,59 +8,6 @@ from mlcompat.engines.neighbours.kernels import NONE
 
 
 @kernel
-def _moments(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    sums = np.zeros((7, matrix.shape[1]))
-    mean, spread, total, squares = sums[0], sums[1], sums[2], sums[3]
-    low, high, unit = sums[4], sums[5], sums[6]
-    for column in range(len(mean)):
-        low[column], high[column] = np.inf, -np.inf
-    for row, weight in enumerate(weights):
-        for column in range(len(mean)):
-            value = matrix[row, column]
-            total[column] += weight if value == value else 0.0
-            low[column] = value if value < low[column] else low[column]
-            high[column] = value if value > high[column] else high[column]
-    for row, weight in enumerate(weights):
-        for column in range(len(mean)):
-            value, share = matrix[row, column], weight / total[column]
-            mean[column] += share * value if value == value else 0.0
-            squares[column] += share * share if value == value else 0.0
-    for column in range(len(mean)):
-        # A power of two changes no digit, and keeps the squares of tiny values from vanishing.
-        unit[column] = 2.0**500 if high[column] - low[column] < 1e-100 else 1.0
-        mean[column] = low[column] if low[column] == high[column] else mean[column]
-    for row, weight in enumerate(weights):
-        for column in range(len(mean)):
-            gap = (matrix[row, column] - mean[column]) * unit[column]
-            spread[column] += weight * (gap * gap) if gap == gap else 0.0
-    for column in range(len(mean)):
-        variance = spread[column] / total[column] / (1 - squares[column])
-        spread[column] = np.sqrt(variance) / unit[column] if 0 < variance < np.inf else 0.0
-    return sums[:2]
-
-
-def column_moments(matrix: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Give weighted means and standard deviations, each over its column's values but for NaN."""
-    moments = _moments(kernel_input(matrix), kernel_input(weights))
-    return moments[0], moments[1]
-
-
-@kernel
-def _standardized(matrix: np.ndarray, mean: np.ndarray, deviation: np.ndarray) -> np.ndarray:
-    scaled = np.empty(matrix.shape)
-    for row in range(len(matrix)):
-        for column in range(len(mean)):
-            unit = deviation[column] if deviation[column] else 1.0
-            scaled[row, column] = (matrix[row, column] - mean[column]) / unit
-    return scaled
-
-
-def standardized(matrix: np.ndarray, mean: np.ndarray, deviation: np.ndarray) -> np.ndarray:
-    """Centre and divide in one pass, since each fold does so. A deviation of 0 counts as 1."""
-    return np.asarray(_standardized(*map(kernel_input, (matrix, mean, deviation))))
-
-
-@kernel
 def _class_shares(rows: np.ndarray, codes: np.ndarray, votes: np.ndarray, count: int) -> np.ndarray:
     shares = np.zeros((len(rows), count))
     for query in range(len(rows)):

@@ -16,7 +16,7 @@ from mlcompat.distances.options import (
 )
 from mlcompat.engines.neighbours.kernels import NONE
 from mlcompat.engines.neighbours.search import Neighbours, Searcher
-from mlcompat.engines.neighbours.sums import class_shares, column_moments, standardized
+from mlcompat.engines.neighbours.sums import class_shares
 from mlcompat.learners.knn.options import WeightValue
 from mlcompat.models.scaling import Scaling
 from mlcompat.partitions.callbacks import same_shape
@@ -32,8 +32,7 @@ def scaling_of(
     """Categories are never standardized, and a constant column is only centred."""
     if not options.Standardize or encoding.categories:
         return Scaling()
-    mean, deviation = column_moments(matrix, weights)
-    return Scaling(mean, np.where(deviation == 0, 1, deviation))
+    return Scaling.of(matrix, weights)
 
 
 class Neighbourhood:
@@ -63,7 +62,7 @@ class Neighbourhood:
     def _points(self, matrix: np.ndarray) -> np.ndarray:
         """Give a category its own number, or else its place from 1. An unseen one comes last."""
         if not self._encoding.categories:
-            return standardized(matrix, *self._scaling) if self._scaling.Mu.size else matrix
+            return self._scaling.apply(matrix)
         points = matrix.copy()
         for column, levels, _ in self._encoding.categories:
             values = levels if levels.dtype.kind in "biuf" else np.arange(1, len(levels) + 1)
