@@ -11,7 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
 import mlcompat as ml
-from mlcompat.engines.svm import rows
+from mlcompat.engines.svm.libsvm import binary
 from mlcompat.toolbox.classifiers import svm
 
 pytestmark = pytest.mark.filterwarnings("ignore:Input .* is constant")
@@ -121,7 +121,7 @@ def test_svmc_agrees_with_scikit_learn_whatever_its_cache(wine, monkeypatch):
     assert model.rho == pytest.approx(-reference.intercept_, abs=1e-3)
     assert np.array_equal(ml.svmcEval(queries, model), reference.predict(queries.T))
     computed = ml.perfLoo(wine, "svmc", nargout=2)[1]
-    monkeypatch.setattr(rows, "_CACHE_BYTES", 1)
+    monkeypatch.setattr(binary, "_CACHE_BYTES", 1)
     assert np.array_equal(ml.svmcTrain(wine).sv_coef, model.sv_coef)
     assert np.array_equal(ml.perfLoo(wine, "svmc", nargout=2)[1], computed)
 

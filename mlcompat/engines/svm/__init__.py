@@ -1,1 +1,5 @@
-"""Support vector machines: kernel rows, sequential minimal optimization, and voting."""
+"""Support vector machines.
+
+`solver` takes MATLAB's path, for fitcsvm and fitrsvm. The package `libsvm` takes LIBSVM's, for the
+toolbox's svmc. Both use the same `kernel`, `rows`, `cache` and `decisions`.
+"""

@@ -1,98 +1,112 @@
-"""Rows of the kernel matrix exp(-gamma |a - b|²), and their cache.
+"""Rows of a kernel matrix.
 
-Samples are columns, padded to whole vectors. The cache rounds to single precision, as LIBSVM does.
+Samples lie in tiles of WIDE, one to a lane. Every value adds up its features in order, so its bits
+do not depend on which other values are computed with it.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mlcompat.compiled.jit import inlined, kernel, subroutine
+from mlcompat.compiled.jit import inlined, kernel, kernel_input, subroutine
 from mlcompat.compiled.simd import (
+    NARROW,
     WIDE,
     Vector,
-    aligned_rows,
     aligned_zeros,
     exp,
     fma,
     load_vector,
-    padded,
-    rounded_to_single,
     splat,
     store_vector,
 )
+from mlcompat.compiled.sizes import ceil_div
+from mlcompat.engines.svm.kernel import Form, Formula, Kernel
 
-_CACHE_BYTES = 256e6
+_GAUSSIAN, _POLYNOMIAL = int(Form.GAUSSIAN), int(Form.POLYNOMIAL)
+_FEATURES_AT_ONCE = 64  # This much of a tile stays in the fastest cache while queries pass.
 
 
 class Basis(NamedTuple):
     """The samples that a kernel row compares a query with."""
 
-    X: np.ndarray
-    gamma: float
+    tiles: np.ndarray  # Tiles by features by lanes.
+    formula: Formula
 
-
-class RowCache(NamedTuple):
-    basis: Basis
-    rows: np.ndarray
-    slots: np.ndarray  # This gives each sample's row in the cache, or -1.
-    owners: np.ndarray  # This gives each row's sample, or -1, and then the next row to use.
-
-
-def empty_cache(X: np.ndarray, gamma: float) -> RowCache:
-    basis = Basis(padded(X), gamma)
-    width = basis.X.shape[1]
-    count = int(min(max(_CACHE_BYTES // (8 * width), 2), X.shape[1]))
-    owners = np.append(np.full(count, -1), 0)
-    return RowCache(basis, aligned_zeros(count, width), np.full(width, -1), owners)
-
-
-@inlined
-def _gaussian_kernel(basis: Basis, column: int, queries: np.ndarray, query: int) -> Vector:
-    X, squares = basis.X, splat(0.0, WIDE)
-    for feature in range(np.uint64(len(X))):
-        gap = load_vector(X, (feature, column), WIDE) - queries[feature, query]
-        squares = fma(gap, gap, squares)
-    return exp(squares * -basis.gamma)
-
-
-@subroutine
-def cached_row(cache: RowCache, sample: int, spared: int) -> int:
-    """Give the cache slot of a sample's kernel row, evicting the oldest but not ``spared``."""
-    basis, rows, slots, owners = cache
-    if slots[sample] < 0:
-        slot = owners[-1] if owners[-1] != spared else (spared + 1) % len(rows)
-        if owners[slot] >= 0:
-            slots[owners[slot]] = -1
-        slots[sample], owners[slot], owners[-1] = slot, sample, (slot + 1) % len(rows)
-        for column in range(0, rows.shape[1], WIDE):
-            store_vector(
-                rows,
-                (slot, column),
-                rounded_to_single(_gaussian_kernel(basis, column, basis.X, sample)),
-            )
-    return slots[sample]
-
-
-@subroutine
-def fill_row(basis: Basis, queries: np.ndarray, query: int, row: np.ndarray) -> None:
-    for column in range(0, basis.X.shape[1], WIDE):
-        store_vector(row, (column,), _gaussian_kernel(basis, column, queries, query))
-
-
-@inlined
-def add_terms(
-    summed: float, coefficients: np.ndarray, row: np.ndarray, start: int, stop: int
-) -> float:
-    for vector in range(np.uint64(start), np.uint64(stop)):
-        summed += coefficients[vector] * row[vector]
-    return summed
+    @classmethod
+    def of(cls, X: np.ndarray, kernel: Kernel) -> "Basis":
+        tiles = aligned_zeros(ceil_div(len(X), WIDE), X.shape[1], WIDE)
+        fill_tiles(kernel_input(X), tiles)
+        return cls(tiles, kernel.formula())
 
 
 @kernel
-def kernel_sums(basis: Basis, coefficients: np.ndarray, start: int, out: np.ndarray) -> None:
-    """Fill in the kernel sums of the basis's own samples, from ``start`` on."""
-    row = aligned_rows(np.int64(1), basis.X.shape[1])[0]
-    for sample in range(len(out)):
-        fill_row(basis, basis.X, start + sample, row)
-        out[sample] = add_terms(0.0, coefficients, row, np.int64(0), len(coefficients))
+def fill_tiles(X: np.ndarray, tiles: np.ndarray) -> None:
+    for sample in range(len(X)):
+        tile, lane = np.uint64(sample // WIDE), np.uint64(sample % WIDE)
+        for feature in range(np.uint64(X.shape[1])):
+            tiles[tile, feature, lane] = X[np.uint64(sample), feature]
+
+
+@inlined
+def _accumulated(sums: Vector, basis: Basis, tile: int, query: np.ndarray, start: int) -> Vector:
+    """Add some features' squared differences, or their products."""
+    first, stop = np.uint64(start), np.uint64(min(start + _FEATURES_AT_ONCE, len(query)))
+    if basis.formula.form == _GAUSSIAN:
+        for feature in range(first, stop):
+            gap = load_vector(basis.tiles, (tile, feature, 0), WIDE) - query[feature]
+            sums = fma(gap, gap, sums)
+    else:
+        for feature in range(first, stop):
+            sums = fma(load_vector(basis.tiles, (tile, feature, 0), WIDE), query[feature], sums)
+    return sums
+
+
+@inlined
+def _finish(formula: Formula, row: np.ndarray) -> None:
+    """Turn squared distances or inner products into kernel values."""
+    if formula.form == _GAUSSIAN:
+        for at in range(0, len(row), NARROW):
+            store_vector(row, (at,), exp(load_vector(row, (at,), NARROW) * -formula.gamma))
+    elif formula.form == _POLYNOMIAL:
+        for at in range(0, len(row), WIDE):
+            base, power, order = (
+                load_vector(row, (at,), WIDE) + 1.0,
+                splat(1.0, WIDE),
+                formula.order,
+            )
+            while order > 1:
+                if order & 1:
+                    power = power * base
+                base, order = base * base, order >> 1
+            store_vector(row, (at,), power * base)
+
+
+@subroutine
+def fill_rows(
+    basis: Basis, queries: np.ndarray, chosen: np.ndarray, rows: np.ndarray, slots: np.ndarray
+) -> None:
+    """Put the kernel row of ``queries[chosen[k]]`` into ``rows[slots[k]]``, for every k."""
+    for tile in range(len(basis.tiles)):
+        for start in range(0, max(queries.shape[1], 1), _FEATURES_AT_ONCE):
+            for k in range(np.uint64(len(chosen))):
+                place = (slots[k], tile * WIDE)
+                sums = load_vector(rows, place, WIDE) if start else splat(0.0, WIDE)
+                query = queries[np.uint64(chosen[k])]
+                store_vector(rows, place, _accumulated(sums, basis, tile, query, start))
+    for slot in slots:
+        _finish(basis.formula, rows[slot])
+
+
+@kernel
+def fill_diagonal(basis: Basis, out: np.ndarray) -> None:
+    """Give each sample's kernel value with itself, with the bits that its row holds."""
+    for tile in range(len(basis.tiles)):
+        sums = splat(0.0, WIDE)
+        for feature in range(basis.tiles.shape[1]):
+            x = load_vector(basis.tiles, (tile, feature, 0), WIDE)
+            if basis.formula.form == _GAUSSIAN:
+                x = x - x
+            sums = fma(x, x, sums)
+        store_vector(out, (tile * WIDE,), sums)
+    _finish(basis.formula, out)

@@ -7,12 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcompat.compiled.simd import padded
 from mlcompat.core.pool import run_blocks
-from mlcompat.engines.svm.binary import BinaryProblem, Solution
+from mlcompat.engines.svm.kernel import Form, Kernel
+from mlcompat.engines.svm.libsvm.binary import BinaryProblem, Solution
+from mlcompat.engines.svm.libsvm.voting import KnownVotes, Machines, winners
 from mlcompat.engines.svm.rows import Basis
-from mlcompat.engines.svm.voting import KnownVotes, Machines, winners
 from mlcompat.toolbox.classifiers.base import Classifier, Samples
+
+
+def _kernel(features: int) -> Kernel:
+    return Kernel(Form.GAUSSIAN, gamma=1 / features)
 
 
 class SupportVectors(NamedTuple):
@@ -26,7 +30,7 @@ class SupportVectors(NamedTuple):
     rho: np.ndarray
 
     def machines(self) -> Machines:
-        basis = Basis(padded(self.vectors), 1 / len(self.vectors))
+        basis = Basis.of(self.vectors.T, _kernel(len(self.vectors)))
         return Machines.of(basis, self.coefficients, self.counts, self.rho)
 
 
@@ -43,8 +47,8 @@ class SupportVectorMachine(Classifier):
         return self._solve_pairs(samples, _by_appearance(samples), lambda *_: None)
 
     def _problem(self, X: np.ndarray, first: np.ndarray, second: np.ndarray) -> BinaryProblem:
-        both = X[:, np.concatenate([first, second])]
-        return BinaryProblem(both, len(first), self.cost, gamma=1 / len(X))
+        both = X.T[np.concatenate([first, second])]
+        return BinaryProblem(both, len(first), self.cost, _kernel(len(X)))
 
     def _solve_pairs(
         self,

@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcompat.compiled.jit import kernel, kernel_input, subroutine
-from mlcompat.compiled.simd import (
-    aligned_rows,
-)
+from mlcompat.compiled.jit import inlined, kernel, kernel_input, subroutine
+from mlcompat.compiled.simd import WIDE, aligned_rows
 from mlcompat.core.pool import run_blocks, split_into_blocks
-from mlcompat.engines.svm.rows import Basis, add_terms, fill_row
+from mlcompat.engines.svm.rows import Basis, fill_rows
 
 
 class Machines(NamedTuple):
@@ -46,18 +44,29 @@ def winners(
     known = known or KnownVotes(np.zeros(count, np.int64), np.empty((count, 0), bool))
     classes = np.empty(count, np.int64)
     run_blocks(
-        lambda span: _vote(model, kernel_input(X[:, span]), order, known.take(span), classes[span]),
+        lambda span: _vote(
+            model, kernel_input(X[:, span].T), order, known.take(span), classes[span]
+        ),
         split_into_blocks(count, model.coefficients.shape[1] * (len(X) + 200)),
     )
     return classes
+
+
+@inlined
+def _add_terms(
+    summed: float, coefficients: np.ndarray, row: np.ndarray, start: int, stop: int
+) -> float:
+    for vector in range(np.uint64(start), np.uint64(stop)):
+        summed += coefficients[vector] * row[vector]
+    return summed
 
 
 @subroutine
 def _loser(model: Machines, row: np.ndarray, first: int, second: int) -> int:
     """Decide between an earlier and a later class. A positive value votes for the earlier."""
     _, coefficients, bounds, rho = model
-    summed = add_terms(0.0, coefficients[second - 1], row, bounds[first], bounds[first + 1])
-    summed = add_terms(summed, coefficients[first], row, bounds[second], bounds[second + 1])
+    summed = _add_terms(0.0, coefficients[second - 1], row, bounds[first], bounds[first + 1])
+    summed = _add_terms(summed, coefficients[first], row, bounds[second], bounds[second + 1])
     pair = first * (2 * len(coefficients) + 1 - first) // 2 + second - first - 1
     return second if summed - rho[pair] > 0 else first
 
@@ -95,15 +104,16 @@ def _most_voted(
 def _vote(
     model: Machines, queries: np.ndarray, order: np.ndarray, known: KnownVotes, out: np.ndarray
 ) -> None:
-    row, count = aligned_rows(np.int64(1), model.basis.X.shape[1])[0], len(order)
+    rows, count = aligned_rows(np.int64(1), len(model.basis.tiles) * WIDE), len(order)
+    first = np.zeros(1, np.int64)
     tally, last_met = np.empty((2, count), np.int64), np.empty((count, count), np.int64)
     last_met[:] = -1
     for query in range(len(out)):
-        fill_row(model.basis, queries, query, row)
+        fill_rows(model.basis, queries[query:], first, rows, first)
         tally[:] = 0
         own = known.classes[query]
         for rival in range(known.wins.shape[1]):
             if rival != own:
                 last_met[min(own, rival), max(own, rival)] = query
                 tally[0, rival if known.wins[query, rival] else own] += 1
-        out[query] = _most_voted(model, row, order, tally, last_met, query)
+        out[query] = _most_voted(model, rows[0], order, tally, last_met, query)

@@ -4,15 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcompat.compiled.simd import (
-    aligned_zeros,
-)
+from mlcompat.compiled.simd import aligned_zeros
 from mlcompat.core.errors import FitError
-from mlcompat.core.pool import checkpoint, run_blocks, split_into_blocks
-from mlcompat.engines.svm import kernels
-from mlcompat.engines.svm.kernels import COEFFICIENT, HIGH, LOW, POSITION, RESIDUAL, SIGN, UNCERTAIN
-from mlcompat.engines.svm.rows import empty_cache, kernel_sums
+from mlcompat.core.pool import checkpoint, split_into_blocks
+from mlcompat.engines.svm.cache import empty_cache
+from mlcompat.engines.svm.decisions import Expansion
+from mlcompat.engines.svm.kernel import Kernel
+from mlcompat.engines.svm.libsvm import kernels
+from mlcompat.engines.svm.libsvm.kernels import (
+    COEFFICIENT,
+    HIGH,
+    LOW,
+    POSITION,
+    RESIDUAL,
+    SIGN,
+    UNCERTAIN,
+)
 
+_CACHE_BYTES = 256e6
 _WORK_PER_CALL = 2e7  # This counts samples times steps.
 _MOST_STEPS = 10**7
 
@@ -24,11 +33,11 @@ class Solution(NamedTuple):
 
 
 class BinaryProblem:
-    """The columns of X before ``split`` form the positive class, and the rest the negative."""
+    """The rows of X before ``split`` form the positive class, and the rest the negative."""
 
-    def __init__(self, X: np.ndarray, split: int, cost: float, gamma: float) -> None:
-        self.cache = empty_cache(X, gamma)
-        self.count = count = X.shape[1]
+    def __init__(self, X: np.ndarray, split: int, cost: float, kernel: Kernel) -> None:
+        self.kernel, self.cache = kernel, empty_cache(X, kernel, _CACHE_BYTES, is_single=True)
+        self.count = count = len(X)
         width = self.cache.rows.shape[1]
         self.steps = max(int(_WORK_PER_CALL / width), 1)
         self.start = start = np.zeros((6, width))
@@ -51,26 +60,20 @@ class BinaryProblem:
     def coefficients(self, solution: Solution) -> np.ndarray:
         return solution.state[COEFFICIENT, : self.count]
 
-    def decisions(self, solution: Solution, samples: range) -> np.ndarray:
+    def decisions(self, solution: Solution, samples: slice) -> np.ndarray:
         """Give the decision values of some of the problem's own samples."""
-        basis, coefficients, sums = (
-            self.cache.basis,
-            self.coefficients(solution),
-            np.empty(len(samples)),
-        )
-        run_blocks(
-            lambda span: kernel_sums(basis, coefficients, samples[span.start], sums[span]),
-            split_into_blocks(len(samples), self.count * (len(basis.X) + 40)),
-        )
-        return sums + solution.bias
+        X, coefficients = self.cache.X, self.coefficients(solution)
+        used = np.flatnonzero(coefficients)
+        expansion = Expansion.of(self.kernel, X[used], coefficients[used], solution.bias)
+        return expansion.decisions(X[samples])
 
     def retrained_decision(self, sample: int) -> float:
-        return self.decisions(self.solve(without=sample), range(sample, sample + 1))[0]
+        return self.decisions(self.solve(without=sample), slice(sample, sample + 1))[0]
 
     def leave_one_out(self, solution: Solution) -> np.ndarray:
         """Give every sample a decision value with the sign that it has when left out."""
         (state, _, is_stable), count = solution, self.count
-        decisions = self.decisions(solution, range(count))
+        decisions = self.decisions(solution, slice(count))
         margins, alphas = decisions * state[SIGN, :count], np.abs(self.coefficients(solution))
         # Leaving a sample out lowers its margin, by at most twice its alpha (Joachims, 2000).
         is_settled = is_stable & ((margins < -UNCERTAIN) | (margins - 2 * alphas > UNCERTAIN))

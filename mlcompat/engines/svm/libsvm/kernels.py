@@ -28,7 +28,7 @@ from mlcompat.compiled.simd import (
     store_vector,
     where_less,
 )
-from mlcompat.engines.svm.rows import RowCache, cached_row
+from mlcompat.engines.svm.cache import RowCache, cached_row
 
 COEFFICIENT, RESIDUAL, LOW, HIGH, SIGN, POSITION = range(6)
 _TOLERANCE = 1e-3

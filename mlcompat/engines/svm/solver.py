@@ -1,0 +1,209 @@
+"""The dual problem of a support vector machine, solved on MATLAB's path.
+
+With c = signs * alpha it minimises c·K·c / 2 + linear·alpha, each alpha between 0 and its box. SMO
+keeps sum(c) as it was at the start. ISDA has no such constraint, and adds an offset to K.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from enum import Enum, IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from mlcompat.compiled.simd import aligned_zeros
+from mlcompat.core.errors import FitError
+from mlcompat.core.pool import checkpoint
+from mlcompat.engines.svm import solver_kernels as kernels
+from mlcompat.engines.svm.cache import RowCache, empty_cache
+from mlcompat.engines.svm.decisions import Expansion
+from mlcompat.engines.svm.kernel import Kernel, evaluate
+from mlcompat.engines.svm.rows import fill_diagonal
+from mlcompat.engines.svm.solver_kernels import (
+    COEFFICIENT,
+    DIAGONAL,
+    FALL,
+    HIGH,
+    LOW,
+    RESIDUAL,
+    RISE,
+    TARGET,
+)
+
+_CLIPPING_MARGIN = 1e-12
+_WORK_PER_CALL = 4e8  # This counts multiply-adds, as if no row were cached.
+_DIAGONAL_BLOCK = 64
+_LARGEST_VALUE = 1e300
+
+
+class Problem(NamedTuple):
+    """There are one or two unknowns for each row of X; unknown i belongs to row i % len(X)."""
+
+    X: np.ndarray
+    kernel: Kernel
+    signs: np.ndarray
+    linear: np.ndarray
+    boxes: np.ndarray
+
+
+class State(NamedTuple):
+    """All that a solver needs to go on. A gradient that is absent is computed from alpha."""
+
+    alpha: np.ndarray
+    gradient: np.ndarray | None = None
+    iterations: int = 0
+
+
+class Tolerances(NamedTuple):
+    """A tolerance of 0 turns its test off. ``iterations`` limits the state's count."""
+
+    delta_gradient: float = 0
+    gap: float = 0
+    kkt: float = 0
+    iterations: int = 10**6
+
+
+class Method(IntEnum):
+    SMO = 0
+    ISDA = 1
+
+
+class Reason(Enum):
+    DELTA_GRADIENT = kernels.MET_DELTA_GRADIENT
+    GAP = kernels.MET_GAP
+    KKT = kernels.MET_KKT
+    LIMIT = kernels.PAUSED
+
+
+class Report(NamedTuple):
+    state: State
+    bias: float
+    objective: float
+    gap: float
+    delta_gradient: float
+    kkt_violation: float
+    reason: Reason | None  # None while the solver goes on.
+
+
+def solve(
+    problem: Problem,
+    tolerances: Tolerances,
+    start: State | None = None,
+    *,
+    method: Method = Method.SMO,
+    every: int = 0,
+    cache_bytes: float = 1e9,
+    clips: bool = True,
+    advance: Callable[[int], object] | None = None,
+) -> Iterator[Report]:
+    """Yield a report at each multiple of ``every`` iterations, and one at the end.
+
+    ``advance`` is told, many times a second, how many more iterations are done.
+    """
+    start = start or State(np.zeros(len(problem.signs)))
+    settings = _settings(problem, tolerances, method, clips)
+    at_once = math.ceil(_WORK_PER_CALL / (len(problem.signs) * (problem.X.shape[1] + 50)))
+    cache = empty_cache(problem.X, problem.kernel, cache_bytes)
+    run = _Run(problem, settings, start, cache)
+    stop = run.iterations if every else run.iterations + at_once
+    while True:
+        before = run.iterations
+        reason = run.iterate(cache, int(min(stop, tolerances.iterations)))
+        if advance:
+            advance(run.iterations - before)
+        if reason is not Reason.LIMIT or run.iterations >= tolerances.iterations:
+            break
+        if every and run.iterations % every == 0:
+            yield run.report(None)
+        stop = run.iterations + min(at_once, every - run.iterations % every if every else at_once)
+    yield run.report(reason)
+
+
+def _settings(
+    problem: Problem, tolerances: Tolerances, method: Method, clips: bool
+) -> kernels.Settings:
+    is_isda = method is Method.ISDA
+    return kernels.Settings(
+        is_isda,
+        offset=float(problem.kernel.offset) if is_isda else 0.0,
+        margin=_CLIPPING_MARGIN if clips else 0.0,
+        delta_gradient=float(tolerances.delta_gradient),
+        gap=float(tolerances.gap),
+        kkt=float(tolerances.kkt),
+        period=math.isqrt(len(problem.signs)) + 1,
+    )
+
+
+class _Run:
+    """A problem's unknowns, in the table that the kernels work on."""
+
+    def __init__(
+        self, problem: Problem, settings: kernels.Settings, start: State, cache: RowCache
+    ) -> None:
+        self.problem, self.settings, self.iterations = problem, settings, int(start.iterations)
+        count, width = len(problem.X), cache.rows.shape[1]
+        table = aligned_zeros(kernels.FIELDS, len(problem.signs) // count, width)
+        self.table, self.unpadded = table.reshape(len(table), -1), table[:, :, :count]
+        signs, boxes = problem.signs, problem.boxes * problem.signs
+        self._set(COEFFICIENT, signs * start.alpha)
+        self._set(LOW, np.minimum(boxes, 0))
+        self._set(HIGH, np.maximum(boxes, 0))
+        self._set(TARGET, -signs * problem.linear)
+        self.unpadded[DIAGONAL] = _diagonal(problem.kernel, cache)
+        table[RISE] = np.where(table[COEFFICIENT] < table[HIGH], 0, -np.inf)
+        table[FALL] = np.where(table[COEFFICIENT] > table[LOW], 0, np.inf)
+        if start.gradient is None:
+            self.unpadded[RESIDUAL] = self.unpadded[TARGET] - self._kernel_sums(cache.X)
+        else:
+            self._set(RESIDUAL, -signs * start.gradient)
+
+    def _set(self, field: int, values: np.ndarray) -> None:
+        self.unpadded[field] = values.reshape(self.unpadded.shape[1:])
+
+    def _kernel_sums(self, X: np.ndarray) -> np.ndarray | float:
+        coefficients = self.unpadded[COEFFICIENT].sum(axis=0)
+        used = np.flatnonzero(coefficients)
+        if not len(used):
+            return 0.0
+        bias = self.settings.offset * coefficients.sum()
+        return Expansion.of(self.problem.kernel, X[used], coefficients[used], bias).decisions(X)
+
+    def iterate(self, cache: RowCache, stop: int) -> Reason:
+        """Iterate until a tolerance is met, or up to the count ``stop``."""
+        steps = kernels.isda if self.settings.is_isda else kernels.smo
+        function, X = self.problem.kernel.form, cache.X
+        while True:
+            checkpoint()
+            self.iterations, outcome = steps(
+                cache, self.table, self.settings, self.iterations, stop
+            )
+            if outcome < 0 or not callable(function):
+                break
+            row = evaluate(function, X, X[outcome : outcome + 1])
+            cache.rows[cache.slots[outcome], : len(X)] = row[:, 0]
+        if not np.isfinite(self.unpadded[RESIDUAL]).all():
+            raise FitError("The SVM's gradient overflowed. Standardize the data, or lower the box.")
+        return Reason(outcome)
+
+    def report(self, reason: Reason | None) -> Report:
+        alpha = np.abs(self.unpadded[COEFFICIENT]).ravel()
+        gradient = -self.problem.signs * self.unpadded[RESIDUAL].ravel()
+        state = State(alpha, gradient, self.iterations)
+        measures: kernels.Measures = kernels.measure(self.table, self.settings)
+        return Report(state, *measures, reason)
+
+
+def _diagonal(kernel: Kernel, cache: RowCache) -> np.ndarray:
+    X = cache.X
+    if callable(kernel.form):
+        blocks = np.split(X, range(_DIAGONAL_BLOCK, len(X), _DIAGONAL_BLOCK))
+        return np.concatenate([evaluate(kernel.form, each, each).diagonal() for each in blocks])
+    diagonal = np.empty(cache.rows.shape[1])
+    fill_diagonal(cache.basis, diagonal)
+    # No value of a built-in kernel is larger than the largest on its diagonal.
+    if not diagonal.max() < _LARGEST_VALUE:
+        raise FitError(
+            "The kernel's values are not finite. Standardize the predictors, or raise the "
+            "kernel's scale."
+        )
+    return diagonal[: len(X)]
