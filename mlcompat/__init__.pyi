@@ -48,6 +48,18 @@ from .learners.network.regression import (
     fitrnet,
     fitrqnet,
 )
+from .learners.svm.classification import (
+    ClassificationSVM,
+    CompactClassificationSVM,
+    fitcsvm,
+    templateSVM,
+)
+from .learners.svm.regression import (
+    CompactRegressionSVM,
+    RegressionPartitionedSVM,
+    RegressionSVM,
+    fitrsvm,
+)
 from .methods.charts import addMetrics, auc, average, modelOperatingPoint, sortClasses
 from .methods.folds import crossval, kfoldEdge, kfoldfun, kfoldLoss, kfoldMargin, kfoldPredict
 from .methods.models import compact, plot, refit, selectFeatures
@@ -64,6 +76,7 @@ from .methods.prediction import (
     resubMargin,
     resubPredict,
 )
+from .methods.svm import discardSupportVectors, resume
 from .models.classification.partitioned import ClassificationPartitionedModel
 from .models.regression.partitioned import (
     RegressionPartitionedModel,
@@ -109,12 +122,15 @@ __all__ = [
     "ClassificationNaiveBayes",
     "ClassificationNeuralNetwork",
     "ClassificationPartitionedModel",
+    "ClassificationSVM",
     "CompactClassificationDiscriminant",
     "CompactClassificationNaiveBayes",
     "CompactClassificationNeuralNetwork",
+    "CompactClassificationSVM",
     "CompactRegressionNeuralNetwork",
     "CompactRegressionQuantileLinear",
     "CompactRegressionQuantileNeuralNetwork",
+    "CompactRegressionSVM",
     "ConfusionMatrixChart",
     "DataError",
     "FeatureSelectionNCAClassification",
@@ -129,8 +145,10 @@ __all__ = [
     "RegressionNeuralNetwork",
     "RegressionPartitionedModel",
     "RegressionPartitionedQuantileModel",
+    "RegressionPartitionedSVM",
     "RegressionQuantileLinear",
     "RegressionQuantileNeuralNetwork",
+    "RegressionSVM",
     "Report",
     "SequentialSelection",
     "SizeError",
@@ -148,15 +166,18 @@ __all__ = [
     "crossval",
     "cvpartition",
     "designSet",
+    "discardSupportVectors",
     "dsClassSize",
     "edge",
     "fitcdiscr",
     "fitcknn",
     "fitcnb",
     "fitcnet",
+    "fitcsvm",
     "fitrnet",
     "fitrqlinear",
     "fitrqnet",
+    "fitrsvm",
     "fscnca",
     "fsrnca",
     "gmmcEval",
@@ -213,6 +234,7 @@ __all__ = [
     "resubLoss",
     "resubMargin",
     "resubPredict",
+    "resume",
     "rng",
     "rocmetrics",
     "save",
@@ -227,6 +249,7 @@ __all__ = [
     "templateDiscriminant",
     "templateKNN",
     "templateNaiveBayes",
+    "templateSVM",
     "test",
     "training",
     "zscore",

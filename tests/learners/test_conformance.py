@@ -28,10 +28,12 @@ VARIANTS = {
     ],
     "fitcdiscr": [{"DiscrimType": "pseudoQuadratic"}, {"Gamma": 0.3, "Delta": 0.1}],
     "fitcnb": [{"DistributionNames": "kernel"}],
+    "fitcsvm": [{"KernelFunction": "rbf", "KernelScale": "auto", "Standardize": True}],
+    "fitrsvm": [{"KernelFunction": "rbf", "KernelScale": "auto", "Standardize": True}],
     "fitrqlinear": [{"Standardize": True, "Quantiles": [0.2, 0.7]}],
 }
 # These take two classes only.
-BINARY = set()
+BINARY = {"fitcsvm"}
 # These take no table that mixes numbers and categories.
 NUMBERS_ONLY = {"fitcknn", "fitcdiscr"}
 # Their defaults measure distances in the data's own units, so the scales of predictors matter.
