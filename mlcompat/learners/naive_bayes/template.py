@@ -6,7 +6,6 @@ import numpy as np
 
 from mlcompat.core.errors import OptionError
 from mlcompat.core.options import matlab_call
-from mlcompat.core.structs import Struct
 from mlcompat.data.arrays import Data
 from mlcompat.data.dataset import Dataset, Predictors, classes_of
 from mlcompat.data.encoding import Encoding
@@ -43,9 +42,8 @@ class NaiveBayesTemplate(ClassifierTemplate):
             if option in self.given and "kernel" not in names:
                 raise OptionError(f"{option} needs a predictor with DistributionNames='kernel'.")
 
-    def read(self, X: Data, Y: Data, options: Struct) -> Dataset:
+    def with_categories(self, data: Dataset) -> Dataset:
         """Make the predictors that are named 'mvmn' categorical."""
-        data = super().read(X, Y, options)
         categorical = [j for j, name in enumerate(self._names(data)) if name == "mvmn"]
         if categorical == data.encoding.categorical:
             return data

@@ -34,7 +34,12 @@ class ClassifierTemplate(Template):
             )
         data.predictors.require_moderate()
         transform = options.get("ScoreTransform", "none")
-        return data._replace(response=data.response._replace(transform=transform))
+        response = data.response._replace(transform=transform)
+        return self.with_categories(data._replace(response=response))
+
+    def with_categories(self, data: Dataset) -> Dataset:
+        """Make categorical any further predictors that the learner's options treat so."""
+        return data
 
     def weighted(self, data: Dataset) -> Dataset:
         """Make the prior sum to 1, and each class's weights sum to its prior."""
