@@ -26,6 +26,10 @@ from .learners.discriminant.model import (
     CompactClassificationDiscriminant,
 )
 from .learners.discriminant.training import fitcdiscr, templateDiscriminant
+from .learners.ecoc.codings import designecoc
+from .learners.ecoc.model import ClassificationECOC, CompactClassificationECOC
+from .learners.ecoc.partitioned import ClassificationPartitionedECOC
+from .learners.ecoc.template import fitcecoc, templateECOC
 from .learners.knn.model import ClassificationKNN
 from .learners.knn.template import fitcknn, templateKNN
 from .learners.linear.quantile import (
@@ -118,12 +122,15 @@ from .toolbox.train_eval import classifierEval, classifierTrain
 __version__: str
 __all__ = [
     "ClassificationDiscriminant",
+    "ClassificationECOC",
     "ClassificationKNN",
     "ClassificationNaiveBayes",
     "ClassificationNeuralNetwork",
+    "ClassificationPartitionedECOC",
     "ClassificationPartitionedModel",
     "ClassificationSVM",
     "CompactClassificationDiscriminant",
+    "CompactClassificationECOC",
     "CompactClassificationNaiveBayes",
     "CompactClassificationNeuralNetwork",
     "CompactClassificationSVM",
@@ -166,10 +173,12 @@ __all__ = [
     "crossval",
     "cvpartition",
     "designSet",
+    "designecoc",
     "discardSupportVectors",
     "dsClassSize",
     "edge",
     "fitcdiscr",
+    "fitcecoc",
     "fitcknn",
     "fitcnb",
     "fitcnet",
@@ -247,6 +256,7 @@ __all__ = [
     "svmcEval",
     "svmcTrain",
     "templateDiscriminant",
+    "templateECOC",
     "templateKNN",
     "templateNaiveBayes",
     "templateSVM",

@@ -27,6 +27,7 @@ VARIANTS = {
         {"NumNeighbors": 5, "Standardize": True, "Distance": "cosine"},
     ],
     "fitcdiscr": [{"DiscrimType": "pseudoQuadratic"}, {"Gamma": 0.3, "Delta": 0.1}],
+    "fitcecoc": [{"Learners": "knn"}, {"Learners": ml.templateSVM(KernelScale="auto")}],
     "fitcnb": [{"DistributionNames": "kernel"}],
     "fitcsvm": [{"KernelFunction": "rbf", "KernelScale": "auto", "Standardize": True}],
     "fitrsvm": [{"KernelFunction": "rbf", "KernelScale": "auto", "Standardize": True}],

@@ -1,0 +1,1 @@
+"""Many classes from binary learners, by error-correcting output codes."""
