@@ -58,6 +58,7 @@ from .learners.svm.classification import (
     fitcsvm,
     templateSVM,
 )
+from .learners.svm.posterior import fitSVMPosterior
 from .learners.svm.regression import (
     CompactRegressionSVM,
     RegressionPartitionedSVM,
@@ -68,6 +69,7 @@ from .methods.charts import addMetrics, auc, average, modelOperatingPoint, sortC
 from .methods.folds import crossval, kfoldEdge, kfoldfun, kfoldLoss, kfoldMargin, kfoldPredict
 from .methods.models import compact, plot, refit, selectFeatures
 from .methods.partitions import repartition, summary, test, training
+from .methods.posterior import fitPosterior
 from .methods.prediction import (
     edge,
     logp,
@@ -177,6 +179,8 @@ __all__ = [
     "discardSupportVectors",
     "dsClassSize",
     "edge",
+    "fitPosterior",
+    "fitSVMPosterior",
     "fitcdiscr",
     "fitcecoc",
     "fitcknn",

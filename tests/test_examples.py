@@ -3,8 +3,10 @@
 import runpy
 import sys
 
+import numpy as np
 import pytest
 
+import mlcompat as ml
 from mlcompat.__main__ import main
 from tests.helpers import ROOT
 
@@ -40,3 +42,23 @@ def test_the_demo_on_robotarm(reference_folder, tmp_path, capsys):
     text = capsys.readouterr().out
     for figure in ("0.0844", "0.0845", "1.0549e-04"):
         assert f"MATLAB   {figure}   (every digit)" in text
+
+
+def test_the_exported_script_draws_as_the_loop_written_out(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = runpy.run_path(ROOT / "examples" / "exported_svm.py")
+    X, y = script["predictors"].to_numpy(), script["T"].Species.to_numpy(str)
+    ml.rng(1)
+    svm = ml.fitcsvm(X, y, KernelScale="auto", Standardize=True)
+    partition, scores = ml.cvpartition(y, KFold=5), np.empty((100, 2))
+    for train in partition.training("all").T:
+        fold = ml.fitcsvm(
+            X[train], y[train], KernelScale="auto", Standardize=True, Weights=svm.W[train]
+        )
+        scores[~train] = fold.predict(X[~train], nargout=2)[1]
+    np.testing.assert_allclose(script["scores"], scores, atol=2e-3)
+    assert script["predictions"].dtype == script["T"].Species.dtype
+    assert (
+        script["accuracy"] == pytest.approx(np.mean(script["predictions"] == y))
+        and script["accuracy"] > 0.9
+    )

@@ -76,6 +76,7 @@ CALLS = {
     "fitcknn": lambda X, y: (X, y),
     "templateKNN": lambda X, y: (),
     **dict.fromkeys(("fitcsvm", "fitrsvm"), lambda X, y: (X, y)),
+    **dict.fromkeys(("fitPosterior", "fitSVMPosterior"), lambda X, y: (fitted("fitcsvm"), X, y)),
     "templateSVM": lambda X, y: (),
     "resume": lambda X, y: (fitted("fitcsvm"), 10),
     "discardSupportVectors": lambda X, y: (fitted("fitcsvm"),),

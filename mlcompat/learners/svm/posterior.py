@@ -74,8 +74,14 @@ class HasPosterior(Classifier):
         return outputs(nargout, *_with_posterior(self, folds._raw_scores, self._data.y))
 
 
+@matlab_call()
 def fitSVMPosterior(
-    model: MatlabObject, /, *arguments: object, nargout: int = 1, **options: object
+    model: MatlabObject,
+    X: "Data | None" = None,
+    Y: "Data | None" = None,
+    *pairs: object,
+    nargout: int = 1,
+    **options: Unpack[CrossvalOptions],
 ) -> Any:
     """Do as ``fitPosterior``, also for a cross-validated SVM.
 
@@ -83,7 +89,8 @@ def fitSVMPosterior(
     ----------
     model : SVM classifier
         Full, compact or cross-validated. The last gets the transform of its out-of-fold scores.
-    *arguments, **options
+    X : matrix or DataFrame, optional
+    Y : vector or str, optional
         As for ``fitPosterior``.
     nargout : 1 or 2
 
@@ -101,12 +108,11 @@ def fitSVMPosterior(
     array([1., 0.])
     """
     if isinstance(model, HasPosterior):
-        fit: Any = model.fitPosterior
-        return fit(*arguments, nargout=nargout, **options)
+        return model.fitPosterior(X, Y, nargout=nargout, **options)
     if not isinstance(model, ClassificationPartitionedModel) or model.CrossValidatedModel != "SVM":
         got = type(model).__name__ if isinstance(model, MatlabObject) else describe(model)
         raise OptionError(f"fitSVMPosterior needs a model from fitcsvm; got {got}.")
-    if arguments or options:
+    if X is not None or requested_split(options):
         raise OptionError("fitSVMPosterior of a cross-validated model takes no other argument.")
     _require_two_classes(model)
     return outputs(nargout, *_with_posterior(model, model._raw_scores, model._data.y))
