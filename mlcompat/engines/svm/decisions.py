@@ -8,11 +8,10 @@ from mlcompat.compiled.jit import kernel, kernel_input
 from mlcompat.compiled.simd import WIDE, aligned_rows, load_vector, splat, store_vector
 from mlcompat.core.pool import checkpoint, run_blocks, split_into_blocks
 from mlcompat.engines.svm.kernel import Formula, Kernel, KernelFunction, evaluate
-from mlcompat.engines.svm.rows import Basis, fill_rows, fill_tiles
+from mlcompat.engines.svm.rows import Basis, fill_rows, fill_tiles, work_per_value
 
 _VECTORS_AT_ONCE = 32
 _FUNCTION_VALUES = 2**20  # A user's function gives about this many values in a call.
-_WORK_PER_VALUE = 25  # This is beside the work for each feature.
 
 
 class Expansion(NamedTuple):
@@ -38,7 +37,7 @@ class Expansion(NamedTuple):
             self._call_function(self.kernel.form, X, sums)
         else:
             terms = (self.kernel.formula(), self.vectors, self.coefficients)
-            work = (len(self.vectors) + 8) * (X.shape[1] + _WORK_PER_VALUE)
+            work = (len(self.vectors) + 8) * work_per_value(X)
             run_blocks(
                 lambda span: _kernel_sums(*terms, X[span], sums[span]),
                 split_into_blocks(len(X), work, WIDE),
@@ -84,8 +83,8 @@ def _kernel_sums(
         fill_tiles(X[start : start + WIDE], tile)
         sums = splat(0.0, WIDE)
         for first in range(0, len(vectors), _VECTORS_AT_ONCE):
-            some = numbers[: len(vectors) - first]
-            fill_rows(basis, vectors[first:], some, values, some)
+            some = vectors[first : first + _VECTORS_AT_ONCE]
+            fill_rows(basis, some, values, numbers)
             for k in range(len(some)):
                 sums = sums + load_vector(values, (k, 0), WIDE) * coefficients[first + k]
         store_vector(values, (0, 0), sums)

@@ -18,15 +18,11 @@ class Form(IntEnum):
 
 
 class Formula(NamedTuple):
-    """A kernel as compiled code reads it."""
+    """A kernel as compiled code reads it. The form of a Python function is -1."""
 
     form: int
     order: int
     gamma: float
-
-
-# The form of a Python function, which compiled code cannot evaluate.
-EXTERNAL = -1
 
 
 class Kernel(NamedTuple):
@@ -38,7 +34,7 @@ class Kernel(NamedTuple):
     gamma: float = 1.0
 
     def formula(self) -> Formula:
-        form = EXTERNAL if callable(self.form) else int(self.form)
+        form = -1 if callable(self.form) else int(self.form)
         return Formula(form, int(self.order), float(self.gamma))
 
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from mlcompat.compiled.jit import inlined, kernel, kernel_input, subroutine
 from mlcompat.compiled.simd import (
-    NARROW,
     WIDE,
     Vector,
     aligned_zeros,
@@ -40,6 +39,11 @@ class Basis(NamedTuple):
         return cls(tiles, kernel.formula())
 
 
+def work_per_value(X: np.ndarray) -> int:
+    """Estimate the multiply-adds that a kernel value costs."""
+    return X.shape[1] + 25
+
+
 @kernel
 def fill_tiles(X: np.ndarray, tiles: np.ndarray) -> None:
     for sample in range(len(X)):
@@ -49,64 +53,68 @@ def fill_tiles(X: np.ndarray, tiles: np.ndarray) -> None:
 
 
 @inlined
-def _accumulated(sums: Vector, basis: Basis, tile: int, query: np.ndarray, start: int) -> Vector:
+def _accumulated(
+    sums: Vector, basis: Basis, tile: int, query: np.ndarray, start: int, stop: int
+) -> Vector:
     """Add some features' squared differences, or their products."""
-    first, stop = np.uint64(start), np.uint64(min(start + _FEATURES_AT_ONCE, len(query)))
     if basis.formula.form == _GAUSSIAN:
-        for feature in range(first, stop):
-            gap = load_vector(basis.tiles, (tile, feature, 0), WIDE) - query[feature]
+        for feature in range(np.uint64(start), np.uint64(stop)):
+            # In this order x86 loads and subtracts in one instruction, which doubles the speed.
+            gap = query[feature] - load_vector(basis.tiles, (tile, feature, 0), WIDE)
             sums = fma(gap, gap, sums)
     else:
-        for feature in range(first, stop):
+        for feature in range(np.uint64(start), np.uint64(stop)):
             sums = fma(load_vector(basis.tiles, (tile, feature, 0), WIDE), query[feature], sums)
     return sums
 
 
 @inlined
-def _finish(formula: Formula, row: np.ndarray) -> None:
+def _power(base: Vector, order: int) -> Vector:
+    power = splat(1.0, WIDE)
+    while order > 1:
+        if order & 1:
+            power = power * base
+        base, order = base * base, order >> 1
+    return power * base
+
+
+@inlined
+def _values(sums: Vector, formula: Formula) -> Vector:
     """Turn squared distances or inner products into kernel values."""
     if formula.form == _GAUSSIAN:
-        for at in range(0, len(row), NARROW):
-            store_vector(row, (at,), exp(load_vector(row, (at,), NARROW) * -formula.gamma))
-    elif formula.form == _POLYNOMIAL:
-        for at in range(0, len(row), WIDE):
-            base, power, order = (
-                load_vector(row, (at,), WIDE) + 1.0,
-                splat(1.0, WIDE),
-                formula.order,
-            )
-            while order > 1:
-                if order & 1:
-                    power = power * base
-                base, order = base * base, order >> 1
-            store_vector(row, (at,), power * base)
+        return exp(sums * -formula.gamma)
+    return _power(sums + 1.0, formula.order) if formula.form == _POLYNOMIAL else sums
 
 
 @subroutine
-def fill_rows(
-    basis: Basis, queries: np.ndarray, chosen: np.ndarray, rows: np.ndarray, slots: np.ndarray
-) -> None:
-    """Put the kernel row of ``queries[chosen[k]]`` into ``rows[slots[k]]``, for every k."""
+def fill_row(basis: Basis, query: np.ndarray, row: np.ndarray) -> None:
     for tile in range(len(basis.tiles)):
-        for start in range(0, max(queries.shape[1], 1), _FEATURES_AT_ONCE):
-            for k in range(np.uint64(len(chosen))):
+        sums = _accumulated(splat(0.0, WIDE), basis, tile, query, np.int64(0), len(query))
+        store_vector(row, (tile * WIDE,), _values(sums, basis.formula))
+
+
+@kernel
+def fill_rows(basis: Basis, queries: np.ndarray, rows: np.ndarray, slots: np.ndarray) -> None:
+    """Put the row of each query into its slot of ``rows``, in one pass over the basis."""
+    features = queries.shape[1]
+    for tile in range(len(basis.tiles)):
+        for start in range(0, max(features, 1), _FEATURES_AT_ONCE):
+            stop = min(start + _FEATURES_AT_ONCE, features)
+            for k in range(np.uint64(len(queries))):
                 place = (slots[k], tile * WIDE)
                 sums = load_vector(rows, place, WIDE) if start else splat(0.0, WIDE)
-                query = queries[np.uint64(chosen[k])]
-                store_vector(rows, place, _accumulated(sums, basis, tile, query, start))
-    for slot in slots:
-        _finish(basis.formula, rows[slot])
+                sums = _accumulated(sums, basis, tile, queries[k], start, stop)
+                store_vector(rows, place, sums if stop < features else _values(sums, basis.formula))
 
 
 @kernel
 def fill_diagonal(basis: Basis, out: np.ndarray) -> None:
-    """Give each sample's kernel value with itself, with the bits that its row holds."""
+    """Give each sample's value with itself under a linear or polynomial kernel."""
     for tile in range(len(basis.tiles)):
         sums = splat(0.0, WIDE)
         for feature in range(basis.tiles.shape[1]):
             x = load_vector(basis.tiles, (tile, feature, 0), WIDE)
-            if basis.formula.form == _GAUSSIAN:
-                x = x - x
             sums = fma(x, x, sums)
+        if basis.formula.form == _POLYNOMIAL:
+            sums = _power(sums + 1.0, basis.formula.order)
         store_vector(out, (tile * WIDE,), sums)
-    _finish(basis.formula, out)

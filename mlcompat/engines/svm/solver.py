@@ -15,23 +15,32 @@ from mlcompat.compiled.simd import aligned_zeros
 from mlcompat.core.errors import FitError
 from mlcompat.core.pool import checkpoint
 from mlcompat.engines.svm import solver_kernels as kernels
-from mlcompat.engines.svm.cache import RowCache, empty_cache
+from mlcompat.engines.svm.cache import Budget, RowCache, load_rows
 from mlcompat.engines.svm.decisions import Expansion
-from mlcompat.engines.svm.kernel import Kernel, evaluate
-from mlcompat.engines.svm.rows import fill_diagonal
-from mlcompat.engines.svm.solver_kernels import (
+from mlcompat.engines.svm.kernel import Form, Kernel, evaluate
+from mlcompat.engines.svm.rows import fill_diagonal, work_per_value
+from mlcompat.engines.svm.solver_table import (
     COEFFICIENT,
     DIAGONAL,
     FALL,
+    FALL_DIAGONAL,
+    FIELDS,
     HIGH,
     LOW,
     RESIDUAL,
     RISE,
     TARGET,
+    Measures,
+    Settings,
+    fill_violations,
+    measure,
 )
 
 _CLIPPING_MARGIN = 1e-12
 _WORK_PER_CALL = 4e8  # This counts multiply-adds, as if no row were cached.
+# Such data leaves the fast caches, so its rows pay in batches, though some will go unused.
+_LEAST_BATCHED_SIZE, _LEAST_BATCHED_FEATURES = 100_000, 64
+_BATCH = 64
 _DIAGONAL_BLOCK = 64
 _LARGEST_VALUE = 1e300
 
@@ -102,28 +111,26 @@ def solve(
     """
     start = start or State(np.zeros(len(problem.signs)))
     settings = _settings(problem, tolerances, method, clips)
-    at_once = math.ceil(_WORK_PER_CALL / (len(problem.signs) * (problem.X.shape[1] + 50)))
-    cache = empty_cache(problem.X, problem.kernel, cache_bytes)
-    run = _Run(problem, settings, start, cache)
-    stop = run.iterations if every else run.iterations + at_once
-    while True:
-        before = run.iterations
-        reason = run.iterate(cache, int(min(stop, tolerances.iterations)))
-        if advance:
-            advance(run.iterations - before)
-        if reason is not Reason.LIMIT or run.iterations >= tolerances.iterations:
-            break
-        if every and run.iterations % every == 0:
-            yield run.report(None)
-        stop = run.iterations + min(at_once, every - run.iterations % every if every else at_once)
+    at_once = math.ceil(_WORK_PER_CALL / (len(problem.signs) * work_per_value(problem.X)))
+    with Budget(cache_bytes) as budget:
+        run = _Run(problem, settings, start, budget)
+        count = 0 if every else at_once
+        while True:
+            before = run.iterations
+            reason = run.iterate(int(min(before + count, tolerances.iterations)))
+            if advance:
+                advance(run.iterations - before)
+            if reason is not Reason.LIMIT or run.iterations >= tolerances.iterations:
+                break
+            if every and run.iterations % every == 0:
+                yield run.report(None)
+            count = min(at_once, every - run.iterations % every) if every else at_once
     yield run.report(reason)
 
 
-def _settings(
-    problem: Problem, tolerances: Tolerances, method: Method, clips: bool
-) -> kernels.Settings:
+def _settings(problem: Problem, tolerances: Tolerances, method: Method, clips: bool) -> Settings:
     is_isda = method is Method.ISDA
-    return kernels.Settings(
+    return Settings(
         is_isda,
         offset=float(problem.kernel.offset) if is_isda else 0.0,
         margin=_CLIPPING_MARGIN if clips else 0.0,
@@ -137,12 +144,15 @@ def _settings(
 class _Run:
     """A problem's unknowns, in the table that the kernels work on."""
 
-    def __init__(
-        self, problem: Problem, settings: kernels.Settings, start: State, cache: RowCache
-    ) -> None:
+    def __init__(self, problem: Problem, settings: Settings, start: State, budget: Budget) -> None:
         self.problem, self.settings, self.iterations = problem, settings, int(start.iterations)
+        is_deferred = callable(problem.kernel.form) or (
+            problem.X.size >= _LEAST_BATCHED_SIZE and problem.X.shape[1] >= _LEAST_BATCHED_FEATURES
+        )
+        cache = RowCache.of(problem.X, problem.kernel, budget.share(), is_deferred=is_deferred)
+        self.budget, self.cache = budget, cache
         count, width = len(problem.X), cache.rows.shape[1]
-        table = aligned_zeros(kernels.FIELDS, len(problem.signs) // count, width)
+        table = aligned_zeros(FIELDS, len(problem.signs) // count, width)
         self.table, self.unpadded = table.reshape(len(table), -1), table[:, :, :count]
         signs, boxes = problem.signs, problem.boxes * problem.signs
         self._set(COEFFICIENT, signs * start.alpha)
@@ -152,6 +162,7 @@ class _Run:
         self.unpadded[DIAGONAL] = _diagonal(problem.kernel, cache)
         table[RISE] = np.where(table[COEFFICIENT] < table[HIGH], 0, -np.inf)
         table[FALL] = np.where(table[COEFFICIENT] > table[LOW], 0, np.inf)
+        table[FALL_DIAGONAL] = table[DIAGONAL] + table[FALL]
         if start.gradient is None:
             self.unpadded[RESIDUAL] = self.unpadded[TARGET] - self._kernel_sums(cache.X)
         else:
@@ -168,28 +179,37 @@ class _Run:
         bias = self.settings.offset * coefficients.sum()
         return Expansion.of(self.problem.kernel, X[used], coefficients[used], bias).decisions(X)
 
-    def iterate(self, cache: RowCache, stop: int) -> Reason:
+    def iterate(self, stop: int) -> Reason:
         """Iterate until a tolerance is met, or up to the count ``stop``."""
         steps = kernels.isda if self.settings.is_isda else kernels.smo
-        function, X = self.problem.kernel.form, cache.X
+        self.cache = cache = self.cache.within(self.budget.share())
         while True:
             checkpoint()
             self.iterations, outcome = steps(
                 cache, self.table, self.settings, self.iterations, stop
             )
-            if outcome < 0 or not callable(function):
+            if outcome < 0:
                 break
-            row = evaluate(function, X, X[outcome : outcome + 1])
-            cache.rows[cache.slots[outcome], : len(X)] = row[:, 0]
+            load_rows(cache, self.problem.kernel, outcome, self._likely_rows())
         if not np.isfinite(self.unpadded[RESIDUAL]).all():
             raise FitError("The SVM's gradient overflowed. Standardize the data, or lower the box.")
         return Reason(outcome)
+
+    def _likely_rows(self) -> np.ndarray:
+        """Guess which rows will be needed next: those farthest from the optimum's conditions."""
+        count = min(_BATCH - 1, len(self.cache.rows) // 4, 7 + self.iterations // 2)
+        scores = np.empty(len(self.cache.ledger.slots))
+        fill_violations(self.table, self.settings, self.cache.ledger.slots, scores)
+        violators = np.flatnonzero(scores > 0)
+        if len(violators) <= count:
+            return violators
+        return violators[np.argpartition(-scores[violators], count)[:count]]
 
     def report(self, reason: Reason | None) -> Report:
         alpha = np.abs(self.unpadded[COEFFICIENT]).ravel()
         gradient = -self.problem.signs * self.unpadded[RESIDUAL].ravel()
         state = State(alpha, gradient, self.iterations)
-        measures: kernels.Measures = kernels.measure(self.table, self.settings)
+        measures: Measures = measure(self.table, self.settings)
         return Report(state, *measures, reason)
 
 
@@ -198,6 +218,8 @@ def _diagonal(kernel: Kernel, cache: RowCache) -> np.ndarray:
     if callable(kernel.form):
         blocks = np.split(X, range(_DIAGONAL_BLOCK, len(X), _DIAGONAL_BLOCK))
         return np.concatenate([evaluate(kernel.form, each, each).diagonal() for each in blocks])
+    if kernel.form is Form.GAUSSIAN:
+        return np.ones(len(X))
     diagonal = np.empty(cache.rows.shape[1])
     fill_diagonal(cache.basis, diagonal)
     # No value of a built-in kernel is larger than the largest on its diagonal.

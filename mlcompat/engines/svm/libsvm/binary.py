@@ -7,7 +7,7 @@ import numpy as np
 from mlcompat.compiled.simd import aligned_zeros
 from mlcompat.core.errors import FitError
 from mlcompat.core.pool import checkpoint, split_into_blocks
-from mlcompat.engines.svm.cache import empty_cache
+from mlcompat.engines.svm.cache import RowCache
 from mlcompat.engines.svm.decisions import Expansion
 from mlcompat.engines.svm.kernel import Kernel
 from mlcompat.engines.svm.libsvm import kernels
@@ -36,7 +36,7 @@ class BinaryProblem:
     """The rows of X before ``split`` form the positive class, and the rest the negative."""
 
     def __init__(self, X: np.ndarray, split: int, cost: float, kernel: Kernel) -> None:
-        self.kernel, self.cache = kernel, empty_cache(X, kernel, _CACHE_BYTES, is_single=True)
+        self.kernel, self.cache = kernel, RowCache.of(X, kernel, _CACHE_BYTES, is_single=True)
         self.count = count = len(X)
         width = self.cache.rows.shape[1]
         self.steps = max(int(_WORK_PER_CALL / width), 1)

@@ -7,7 +7,7 @@ import numpy as np
 from mlcompat.compiled.jit import inlined, kernel, kernel_input, subroutine
 from mlcompat.compiled.simd import WIDE, aligned_rows
 from mlcompat.core.pool import run_blocks, split_into_blocks
-from mlcompat.engines.svm.rows import Basis, fill_rows
+from mlcompat.engines.svm.rows import Basis, fill_row
 
 
 class Machines(NamedTuple):
@@ -104,16 +104,15 @@ def _most_voted(
 def _vote(
     model: Machines, queries: np.ndarray, order: np.ndarray, known: KnownVotes, out: np.ndarray
 ) -> None:
-    rows, count = aligned_rows(np.int64(1), len(model.basis.tiles) * WIDE), len(order)
-    first = np.zeros(1, np.int64)
+    row, count = aligned_rows(np.int64(1), len(model.basis.tiles) * WIDE)[0], len(order)
     tally, last_met = np.empty((2, count), np.int64), np.empty((count, count), np.int64)
     last_met[:] = -1
     for query in range(len(out)):
-        fill_rows(model.basis, queries[query:], first, rows, first)
+        fill_row(model.basis, queries[query], row)
         tally[:] = 0
         own = known.classes[query]
         for rival in range(known.wins.shape[1]):
             if rival != own:
                 last_met[min(own, rival), max(own, rival)] = query
                 tally[0, rival if known.wins[query, rival] else own] += 1
-        out[query] = _most_voted(model, rows[0], order, tally, last_met, query)
+        out[query] = _most_voted(model, row, order, tally, last_met, query)
