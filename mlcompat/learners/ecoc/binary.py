@@ -17,6 +17,7 @@ from mlcompat.models.partitioned import fold_jobs
 from mlcompat.models.template import Draws, Template
 
 _LABELS = np.array([-1, 1])
+_RESPONSE = Response()
 
 
 class ColumnTemplate(Template):
@@ -30,15 +31,18 @@ class ColumnTemplate(Template):
 
     def weighted(self, data: Dataset) -> Dataset:
         """Give a view of the column's rows, labelled -1 and 1, with their empirical prior."""
-        rows = data if self.codes.all() else data.take((self.codes != 0)[data.y])
-        sides = (self.codes[rows.y] > 0).astype(np.int64)
-        shares = normalized(np.bincount(sides, rows.weights, 2))
-        cost = self._cost(classes_of(data))
-        binary = rows._replace(
+        codes = self.codes[data.y]
+        (rows,) = codes.nonzero()
+        sides, weights = (codes[rows] > 0).astype(np.int64), data.weights[rows]
+        shares, cost = normalized(np.bincount(sides, weights, 2)), self._cost(classes_of(data))
+        binary = Dataset(
+            predictors=data.predictors,
+            rows=rows if data.rows is None else data.rows[rows],
             y=sides,
-            given_weights=rows.weights,
+            weights=weights,
+            given_weights=weights,
             classes=Classes(names=_LABELS, prior=shares, shares=shares, given_cost=cost),
-            response=Response(),
+            response=_RESPONSE,
             rows_used=None,
         )
         return self.learner.weighted(binary)

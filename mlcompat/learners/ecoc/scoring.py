@@ -1,7 +1,7 @@
 """The scores of all binary learners. SVMs are scored together wherever they can share work."""
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple, TypeAlias, TypeGuard
+from typing import NamedTuple, TypeAlias, TypeGuard, cast
 
 import numpy as np
 
@@ -56,8 +56,7 @@ class Scorer:
     """It gives each learner's score for its positive side, as learners by rows."""
 
     def __init__(self, learners: Learners, encoding: Encoding) -> None:
-        self._learners: tuple[Any, ...] = learners
-        self._encoding = encoding
+        self._learners, self._encoding = learners, encoding
         alike: dict[Hashable, list[int]] = {}
         for number, learner in enumerate(learners):
             if learner is not None:
@@ -65,10 +64,11 @@ class Scorer:
         self._groups = [self._group(numbers) for numbers in alike.values() if len(numbers) > 1]
         self._singles = [numbers[0] for numbers in alike.values() if len(numbers) == 1]
         grouped = (number for group in self._groups for number in group.numbers)
-        self._transformed = [k for k in grouped if self._learners[k].ScoreTransform != "none"]
+        transforms = {number: cast(SVM, learners[number]).ScoreTransform for number in grouped}
+        self._transforms = {number: each for number, each in transforms.items() if each != "none"}
 
     def _group(self, numbers: list[int]) -> _Group:
-        machines: list[SVM] = [self._learners[number] for number in numbers]
+        machines = [cast(SVM, self._learners[number]) for number in numbers]
         if is_linear_svm(machines[0]):
             return _Group(numbers, machines[0], _hyperplanes(machines))
         return _Group(numbers, machines[0], SharedExpansions.of([m._engine for m in machines]))
@@ -81,16 +81,16 @@ class Scorer:
             for group in self._groups:
                 scores[group.numbers] = group.decisions(matrix, self._encoding)
             self._score_singles(matrix, scores)
-        for number in self._transformed:
+        for number, transform in self._transforms.items():
             both = np.column_stack([-scores[number], scores[number]])
-            scores[number] = transformed(both, self._learners[number].ScoreTransform)[:, 1]
+            scores[number] = transformed(both, transform)[:, 1]
         return scores
 
     def _score_singles(self, matrix: np.ndarray, scores: np.ndarray) -> None:
         def score(block: slice) -> None:
             for number in self._singles[block]:
                 checkpoint()
-                learner = self._learners[number]
+                learner = cast(Classifier, self._learners[number])
                 raw = learner._scores(learner._encoding.recoded(matrix, self._encoding))
                 scores[number] = transformed(raw, learner.ScoreTransform)[:, 1]
 
