@@ -4,6 +4,8 @@ Two classes follow Cortes and Vapnik (1995), one class Schölkopf and others (20
 Vapnik (1995), with one unknown for each side of each row's tube.
 """
 
+import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -93,8 +95,15 @@ class Dual(NamedTuple):
 def kernel_of(parameters: Struct, offset: float = 0.0) -> Kernel:
     """Translate KernelParameters for the engine."""
     function = parameters["Function"]
-    form = function if callable(function) else _FORMS[function]
+    form = functools.partial(_users_kernel, function) if callable(function) else _FORMS[function]
     return Kernel(form, int(parameters.get("Order", 1)), offset)
+
+
+def _users_kernel(function: Callable[..., np.ndarray], U: np.ndarray, V: np.ndarray) -> np.ndarray:
+    try:
+        return function(U, V)
+    except TypeError as error:
+        raise OptionError(f"KernelFunction is called as G(U, V); it failed: {error}") from error
 
 
 def divided(points: np.ndarray, scale: float) -> np.ndarray:

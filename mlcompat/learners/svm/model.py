@@ -88,7 +88,7 @@ class HasSupportVectors(UsesDummies):
 
 
 class HasSolution(FullModel, HasSupportVectors):
-    """A full SVM. BoxConstraints and Gradient are NaN for a row with a missing value."""
+    """A full SVM. BoxConstraints and Gradient are 0 for a row with a missing value."""
 
     BoxConstraints: np.ndarray
     ConvergenceInfo: Struct
@@ -119,10 +119,10 @@ class HasSolution(FullModel, HasSupportVectors):
             "SupportVectors": dual.points[is_support],
             "Mu": dual.scaling.Mu,
             "Sigma": dual.scaling.Sigma,
-            "BoxConstraints": rows.spread(dual.problem.boxes[: len(rows.y)], np.nan),
+            "BoxConstraints": rows.spread(dual.problem.boxes[: len(rows.y)]),
             "ConvergenceInfo": solution.convergence(),
-            "Gradient": rows.spread(np.asarray(state.gradient), np.nan),
-            "IsSupportVector": rows.spread(is_support, False),
+            "Gradient": rows.spread(np.asarray(state.gradient)),
+            "IsSupportVector": rows.spread(is_support),
             "NumIterations": state.iterations,
             "_settings": dual.settings,
             "_unknowns": state.alpha,
@@ -182,11 +182,12 @@ class HasSolution(FullModel, HasSupportVectors):
         with held_warnings():  # The fit has given them already.
             rows = TrainingRows.of(self._data)
         dual = Dual.of(rows, Struct(settings, KernelScale=self.KernelParameters["Scale"]))
+        is_solved = np.tile(rows.mask, len(dual.problem.signs) // len(rows.y))
+        shapes = self.BoxConstraints.shape, self.Gradient.shape, self._unknowns.shape
+        if shapes != (rows.mask.shape, is_solved.shape, dual.problem.signs.shape):
+            raise DataError("The model's BoxConstraints and Gradient do not agree with its rows.")
         dual = dual.without(self.BoxConstraints[rows.mask] == 0)._replace(settings=settings)
-        gradient = self.Gradient[~np.isnan(self.Gradient)]
-        if not gradient.shape == self._unknowns.shape == dual.problem.signs.shape:
-            raise DataError("The model's Gradient does not agree with its training rows.")
-        return dual, State(self._unknowns, gradient, self.NumIterations)
+        return dual, State(self._unknowns, self.Gradient[is_solved], self.NumIterations)
 
     def _solver_summary(self) -> dict[str, Any]:
         shown = self._columns_of("BoxConstraints") | self._properties("ConvergenceInfo")

@@ -1,6 +1,6 @@
 """``fitrsvm`` and its models."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 
 import numpy as np
@@ -24,14 +24,13 @@ from mlcompat.models.regression.regressor import FullRegressor, Regressor
 from mlcompat.models.regression.template import RegressorTemplate
 
 
-def _with_tube(options: Mapping[str, Any], epsilon: float) -> Mapping[str, Any]:
-    """Spell out the LossFun that overlooks errors up to ``epsilon``."""
+def _insensitive_loss(epsilon: float) -> Callable[..., float]:
+    """Make the LossFun that overlooks errors up to ``epsilon``."""
 
     def insensitive(y: np.ndarray, fitted: np.ndarray, weights: np.ndarray) -> float:
         return float((weights * np.maximum(np.abs(y - fitted) - epsilon, 0)).sum())
 
-    is_chosen = options["LossFun"] == "epsiloninsensitive"
-    return {**options, "LossFun": insensitive} if is_chosen else options
+    return insensitive
 
 
 @with_options(RegressionLossOption, "loss")
@@ -46,7 +45,9 @@ class CompactRegressionSVM(Regressor, HasSupportVectors):
     def _loss(
         self, matrix: np.ndarray, y: np.ndarray, weights: np.ndarray, options: Mapping[str, Any]
     ) -> Any:
-        return super()._loss(matrix, y, weights, _with_tube(options, self.Epsilon))
+        if options["LossFun"] == "epsiloninsensitive":
+            options = {**options, "LossFun": _insensitive_loss(self.Epsilon)}
+        return super()._loss(matrix, y, weights, options)
 
     def _displayed(self) -> dict[str, Any]:
         shown = super()._displayed()
@@ -79,9 +80,11 @@ class RegressionPartitionedSVM(RegressionPartitionedModel):
     """
 
     def _loss(self, options: Mapping[str, Any]) -> Any:
-        with held_warnings():  # The folds have given them already.
-            settings = settings_for(self._template.options, TrainingRows.of(self._data))
-        return super()._loss(_with_tube(options, settings["Epsilon"]))
+        if options["LossFun"] == "epsiloninsensitive":
+            with held_warnings():  # The folds have given them already.
+                settings = settings_for(self._template.options, TrainingRows.of(self._data))
+            options = {**options, "LossFun": _insensitive_loss(settings.Epsilon)}
+        return super()._loss(options)
 
 
 class RegressionSVMTemplate(MachineTemplate, RegressorTemplate):

@@ -1,8 +1,9 @@
 """Fitting an SVM again where the scale of its data left MATLAB's fit useless.
 
 MATLAB's default KernelScale and BoxConstraint suit data of about unit size. On other data a fit
-may overflow, stall or predict little more than a constant. Such a fit is compared with what
-standardized data allow on held-out rows, so that fitting noise is never taken for a gain.
+may overflow, stall or predict little more than a constant. Such a fit is compared with one to
+standardized data. If it has converged, the other is judged on held-out rows, so that fitting noise
+is never taken for a gain.
 """
 
 import math
@@ -14,15 +15,16 @@ from mlcompat.core.errors import FitError
 from mlcompat.core.repairs import repairs_are_on, report_repair
 from mlcompat.core.structs import Struct
 from mlcompat.engines.svm.decisions import Expansion
+from mlcompat.engines.svm.solver import Reason
 from mlcompat.learners.svm.dual import Dual
 from mlcompat.learners.svm.rows import TrainingRows
 from mlcompat.learners.svm.settings import interquartile_range
 from mlcompat.learners.svm.solving import Solution, solution_of
 
 _OBEYED = frozenset({"Standardize", "KernelScale", "BoxConstraint", "IterationLimit", "Alpha"})
-_NARROWEST, _WIDEST, _FARTHEST = 0.1, 3, 10  # The deviation and the mean of data of unit size.
+_NARROWEST, _WIDEST = 0.5, 12  # The range of a column of about unit size.
 _ISOLATION = 0.1  # What all other rows add to an isolated row's decision, relative to its own term.
-_STALLED_EXCESS = 1.1  # A fit that did not converge may have this multiple of the reachable loss.
+_NEGLIGIBLE = 0.01  # As a share of the objective, or of a constant's loss.
 _STANDARD_ERRORS = 2.5
 
 
@@ -30,7 +32,7 @@ def sound_solution(rows: TrainingRows, settings: Struct, given: Mapping[str, obj
     """Follow MATLAB's path, and if that proves useless give a better solution with a warning."""
     dual = Dual.of(rows, settings)
     is_ours = _OBEYED.isdisjoint(given) and not callable(settings["KernelFunction"])
-    if not (is_ours and repairs_are_on()) or _is_unit_sized(rows):
+    if not (is_ours and repairs_are_on()) or _is_unit_sized(rows, settings):
         return solution_of(dual)
     try:
         solution = solution_of(dual)
@@ -50,13 +52,20 @@ def sound_solution(rows: TrainingRows, settings: Struct, given: Mapping[str, obj
     return better
 
 
-def _is_unit_sized(rows: TrainingRows) -> bool:
-    values = rows.X[:, ~rows.is_dummy] if rows.is_dummy.any() else rows.X
+def _is_unit_sized(rows: TrainingRows, settings: Struct) -> bool:
+    """The default box of a Gaussian kernel grows with the response, which may then be large."""
     if rows.task == "regression":
-        values = np.column_stack([values, rows.y])
-    means, deviations = values.mean(axis=0), values.std(axis=0)
-    is_moderate = (deviations == 0) | ((deviations >= _NARROWEST) & (deviations <= _WIDEST))
-    return bool(np.all(is_moderate & (np.abs(means) <= _FARTHEST)))
+        follows_y = settings["KernelFunction"] == "gaussian" and np.ptp(rows.y) >= _NARROWEST
+        if not (follows_y or _has_unit_columns(rows.y)):
+            return False
+    return _has_unit_columns(rows.X)
+
+
+def _has_unit_columns(values: np.ndarray) -> bool:
+    low, high = values.min(axis=0), values.max(axis=0)
+    ranges, sizes = high - low, np.maximum(high, -low)
+    is_wide_enough = (ranges == 0) | (ranges >= _NARROWEST)
+    return bool(np.all(is_wide_enough & (np.maximum(ranges, sizes) <= _WIDEST)))
 
 
 def _remedy(dual: Dual, given: Mapping[str, object]) -> dict[str, float]:
@@ -68,7 +77,7 @@ def _remedy(dual: Dual, given: Mapping[str, object]) -> dict[str, float]:
     if rows.task == "regression":
         unit = remedy["BoxConstraint"] = interquartile_range(rows.y) / 1.349 or rows.y.std() or 1.0
         # The gap is relative to the objective plus 1, so a tiny objective passes any usual test.
-        if unit < _NARROWEST and "GapTolerance" not in given:
+        if unit < 1 and "GapTolerance" not in given:
             remedy["GapTolerance"] = settings["GapTolerance"] * unit**2
     return remedy
 
@@ -82,16 +91,32 @@ def _is_useless(solution: Solution, given: Mapping[str, object]) -> bool:
         return True
     loss = _mean(rows, losses)
     constant = _mean(rows, _losses(rows, np.full(len(losses), _mean(rows, rows.y))))
-    if not constant or (solution.has_converged and loss <= constant / 2):
+    has_stalled = _has_stalled(solution)
+    if loss <= constant * (_NEGLIGIBLE if has_stalled else 0.5) or not constant:
         return False
     changes = _remedy(dual, given) | {"Verbose": 0, "OutlierFraction": 0}
-    trial = _losses(rows, _held_out_decisions(Dual.of(rows, Struct(dual.settings | changes))))
-    reachable = _mean(rows, trial)
-    # A fit that converged is useless only if it misses half of what there is to gain.
-    allowed = (reachable + constant) / 2 if solution.has_converged else _STALLED_EXCESS * reachable
-    gains = losses - trial
-    standard_error = math.hypot(*rows.weights * (gains - (loss - reachable)))
-    return loss > max(allowed, reachable + _STANDARD_ERRORS * standard_error)
+    trial = Dual.of(rows, Struct(dual.settings | changes))
+    if has_stalled:
+        reached = _losses(rows, _decisions(solution_of(trial))[0])
+        return loss > _mean(rows, reached) + _NEGLIGIBLE * constant
+    return _misses_half(rows, losses, _losses(rows, _held_out_decisions(trial)), constant)
+
+
+def _has_stalled(solution: Solution) -> bool:
+    """Tell if the solver stopped far from the optimum, at its limit or on a tiny objective."""
+    report = solution.report
+    if solution.has_converged:
+        return report.reason is Reason.GAP and report.gap > _NEGLIGIBLE * abs(report.objective)
+    return not abs(report.gap) <= _NEGLIGIBLE
+
+
+def _misses_half(
+    rows: TrainingRows, losses: np.ndarray, reachable: np.ndarray, constant: float
+) -> bool:
+    """Tell if a fit misses half of what can be gained over a constant, and not by chance."""
+    excess = _mean(rows, losses - reachable)
+    standard_error = math.hypot(*rows.weights * (losses - reachable - excess))
+    return excess > max((constant - _mean(rows, reachable)) / 2, _STANDARD_ERRORS * standard_error)
 
 
 def _decisions(solution: Solution) -> tuple[np.ndarray, np.ndarray]:

@@ -34,12 +34,12 @@ class TrainingRows(NamedTuple):
         X, is_dummy = dummies.expand(matrix, data.encoding), dummies.is_dummy(data.encoding)
         return cls(task, X, y, normalized(weights), mask, is_dummy)
 
-    def spread(self, values: np.ndarray, fill: float) -> np.ndarray:
-        """Give a value for each of the data's rows, or two where the solver has two for each."""
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """Give the solver's one or two values a row for all rows, with 0 for the incomplete."""
         if len(self.y) == len(self.mask):
             return values
         mask = np.tile(self.mask, len(values) // len(self.y))
-        spread = np.full(len(mask), fill, values.dtype)
+        spread = np.zeros(len(mask), values.dtype)
         spread[mask] = values
         return spread
 
@@ -48,7 +48,7 @@ def _with_costs(weights: np.ndarray, codes: np.ndarray, classes: Classes) -> np.
     """Weight each row by the cost of misclassifying it."""
     if len(classes) > 2:
         raise DataError(
-            f"An SVM takes one or two classes, but there are {len(classes)}. Use fitcecoc, or "
+            f"An SVM takes one or two classes, but Y has {len(classes)}. Use fitcecoc, or "
             "choose two with ClassNames."
         )
     if classes.given_cost is None or len(classes) == 1:

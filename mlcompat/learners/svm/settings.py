@@ -3,7 +3,7 @@
 import numpy as np
 
 from mlcompat.core.errors import OptionError
-from mlcompat.core.structs import Struct
+from mlcompat.core.structs import ReadOnlyStruct, Struct
 from mlcompat.learners.svm.rows import Task, TrainingRows
 from mlcompat.stats.quantiles import quantile
 
@@ -25,8 +25,8 @@ def settings_for(options: Struct, rows: TrainingRows) -> Struct:
         usual["Epsilon"] = iqr / 13.49 or 0.1
         if kernel == "gaussian":
             usual["BoxConstraint"] = iqr / 1.349 or 1.0
-    settings = Struct(options, KernelFunction=kernel, Solver=solver)
-    settings |= {name: value for name, value in usual.items() if options[name] is None}
+    unset = {name: value for name, value in usual.items() if options[name] is None}
+    settings = ReadOnlyStruct(options | unset, KernelFunction=kernel, Solver=solver)
     if is_one_class:
         _check_one_class(settings)
     return settings

@@ -41,18 +41,9 @@ def test_the_log_of_an_interrupted_fit_and_its_resumption(ionosphere, capsys):
     with pytest.warns(UserWarning):
         ml.fitcsvm(*ionosphere, IterationLimit=100, Verbose=1, NumPrint=50)
     lines = capsys.readouterr().out.splitlines()
-    assert [line.replace(" ", "").split("|")[1:-2] for line in lines[4:6]] == [  # Seen.
-        ["0", "active", "351", "9.971591e-01", "2.000000e+00", "1.000000e+00", "0", "0.000000e+00"],
-        [
-            "50",
-            "active",
-            "351",
-            "8.064425e-01",
-            "3.736929e+00",
-            "2.161317e+00",
-            "60",
-            "-3.628863e+01",
-        ],
+    assert [" ".join(line.replace("|", " ").split()[:-1]) for line in lines[4:6]] == [  # Seen.
+        "0 active 351 9.971591e-01 2.000000e+00 1.000000e+00 0 0.000000e+00",
+        "50 active 351 8.064425e-01 3.736929e+00 2.161317e+00 60 -3.628863e+01",
     ]
     assert {len(line) for line in lines[:6]} == {133}
     assert lines[-1] == " SVM optimization did not converge to the required tolerance."
