@@ -50,8 +50,8 @@ def selectFeatures(
     return method_of(model, "selectFeatures", nargout)(*pairs, **options)
 
 
-def plot(obj: MatlabObject, /, *arguments: object, **options: object) -> "Axes":
-    """Draw a model, a search or ROC curves, and give the Axes.
+def plot(obj: "MatlabObject | Axes", /, *arguments: object, **options: object) -> "Axes":
+    """Draw a model, a search or ROC curves, and give the Axes. As in MATLAB, those may come first.
 
     Examples
     --------
@@ -59,4 +59,6 @@ def plot(obj: MatlabObject, /, *arguments: object, **options: object) -> "Axes":
     >>> ml.plot(roc).get_title()
     'ROC Curve'
     """
+    if arguments and isinstance(arguments[0], MatlabObject) and not isinstance(obj, MatlabObject):
+        return plot(arguments[0], *arguments[1:], ax=obj, **options)
     return method_of(obj, "plot")(*arguments, **options)

@@ -143,3 +143,10 @@ def test_other_figures_and_settings_are_left_alone():
     assert ml.confusionchart(COUNTS, ax=axes[0]).axes is axes[0]
     assert rocObj.plot(ax=axes[1]) is axes[1]
     assert figure.axes == list(axes) and dict(plt.rcParams) == before
+
+
+def test_the_axes_may_come_first():
+    _, (left, right) = plt.subplots(1, 2)
+    roc = ml.rocmetrics([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.8], 1)
+    assert ml.plot(left, roc, "ShowDiagonalLine", False) is left
+    assert left.lines and not right.lines
