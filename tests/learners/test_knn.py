@@ -225,3 +225,10 @@ def test_the_display_is_matlabs():
         "Distance: 'euclidean'",
         "NumNeighbors: 5",
     ]
+
+
+def test_an_element_of_the_distance_parameter_may_be_assigned():
+    model = ml.fitcknn([[0, 0], [1, 3]], ["a", "b"], Distance="seuclidean", Scale=[1, 1])
+    assert model.predict([1, 0]).tolist() == ["a"]
+    model.DistParameter[1] = 100
+    assert model.predict([1, 0]).tolist() == ["b"]

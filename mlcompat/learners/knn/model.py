@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mlcompat.core.errors import DataError, OptionError
-from mlcompat.core.objects import remembered
+from mlcompat.core.objects import AssignableArray, remembered
 from mlcompat.core.options import outputs
 from mlcompat.core.rules import is_empty
 from mlcompat.distances.options import PARAMETER_RULES, DistanceValue, parameter_name
@@ -51,7 +51,11 @@ class ClassificationKNN(FullClassifier):
     def DistParameter(self) -> Any:
         """The Exponent, Cov or Scale of the distance; empty if it has none."""
         parameter = self._neighbourhood.parameter
-        return parameter.copy() if isinstance(parameter, np.ndarray) else parameter
+        return (
+            AssignableArray.of(self, "DistParameter", parameter)
+            if np.ndim(parameter)
+            else parameter
+        )
 
     @DistParameter.setter
     def DistParameter(self, value: Any) -> None:
