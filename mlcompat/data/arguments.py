@@ -1,12 +1,13 @@
 """The data of a call, read from any of MATLAB's calling forms."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Annotated, Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcompat.core.errors import DataError, OptionError
+from mlcompat.core.notices import warn
 from mlcompat.core.options import Option
 from mlcompat.core.rules import INDEX, TEXT, choice, instance, list_of
 from mlcompat.core.wording import describe, suggestion
@@ -16,6 +17,7 @@ from mlcompat.data.arrays import (
     Rows,
     copy_by_rows,
     is_column,
+    is_series,
     is_table,
     real_array,
     real_vector,
@@ -23,6 +25,9 @@ from mlcompat.data.arrays import (
     require_moderate,
 )
 from mlcompat.data.labels import Labels
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 WEIGHTS = instance(Collection, "a vector of numbers >= 0, or the name of a table column")
 COLUMNS = (list_of(TEXT) | list_of(instance(bool | np.bool_, "logical")) | list_of(INDEX))._replace(
@@ -108,6 +113,7 @@ def read_arguments(
     if is_table(X):
         X = tables.select(X, names).copy()
         names = tables.column_names(X)
+        _warn_of_leak(X, Y)
     else:
         X = copy_by_rows(read_matrix(X, rows=len(y)))
         names = names or numbered_names(X.shape[1])
@@ -131,6 +137,16 @@ def read_arguments(
     )
 
 
+def _warn_of_leak(predictors: "pd.DataFrame", Y: Data) -> None:
+    if not is_series(Y) or (name := str(Y.name).strip()) not in tables.column_names(predictors):
+        return
+    if Y.array.equals(tables.column(predictors, name).array):
+        warn(
+            f"The response is also the table's column {name!r}, which counts as a predictor. "
+            f"Pass {name!r} as Y to leave it out."
+        )
+
+
 def is_column_name(value: Any) -> bool:
     return isinstance(value, str | int | np.integer)
 
@@ -145,6 +161,14 @@ def per_row(X: Any, values: Any, name: str) -> Any:
         raise DataError(f"{name} can name a column ({values!r}) only if X is a table.")
     tables.require_same_order(X, values, name)
     return values
+
+
+def listed_label(X: Any, labels: Any, rows: int) -> Any:
+    """Put the bare label of a single row into a list, so that it is not taken for a column name."""
+    if rows != 1 or not is_column_name(labels):
+        return labels
+    is_named = is_table(row := tables.as_row(X, [str(labels)]))
+    return labels if is_named and str(labels).strip() in tables.column_names(row) else [labels]
 
 
 def read_matrix(X: Any, rows: int | None = None, columns: int | None = None) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A classifier's classes: their names, their Prior and the Cost of confusing them."""
 
 from collections.abc import Collection, Mapping
-from typing import Annotated, Self, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,9 +10,9 @@ from mlcompat.core.errors import DataError, OptionError
 from mlcompat.core.memory import require_memory
 from mlcompat.core.objects import MatlabObject, remembered
 from mlcompat.core.options import Option
-from mlcompat.core.rules import array, choice, instance
+from mlcompat.core.rules import Rule, array, choice, instance
 from mlcompat.core.wording import describe
-from mlcompat.data.arrays import flatten, require_length
+from mlcompat.data.arrays import flatten, is_series, is_table, require_length, require_moderate
 from mlcompat.data.labels import (
     MISSING,
     Groups,
@@ -24,19 +24,42 @@ from mlcompat.data.labels import (
     is_categorical,
     level_names,
     read_labels,
+    respelled,
 )
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PriorValue = str | ArrayLike | Mapping[str, ArrayLike]
 CostValue = ArrayLike | Mapping[str, ArrayLike]
 
 _SHARES = array("a number >= 0 per class, not all 0", lambda p: (p >= 0) & p.any())
 _COSTS = array("a square matrix of numbers >= 0", lambda cost: cost >= 0)
-PRIOR = (
-    choice("empirical", "uniform")
-    | instance(Mapping, "a struct of ClassNames and ClassProbs")
-    | _SHARES
-)
-COST = instance(Mapping, "a struct of ClassNames and ClassificationCosts") | _COSTS
+
+
+def _struct(field: str) -> Rule:
+    """Allow a struct, or make one of pandas data that has the classes as its index."""
+
+    def convert(value: Any) -> Mapping[str, ArrayLike]:
+        if isinstance(value, Mapping):
+            return value
+        if not (is_series(value) or is_table(value)) or _is_unlabelled(value.index):
+            raise ValueError
+        if is_table(value) and set(value.columns) == set(value.index):
+            value = value.loc[:, value.index]
+        return {"ClassNames": value.index, field: value.to_numpy()}
+
+    return Rule(f"a struct of ClassNames and {field}", convert)
+
+
+def _is_unlabelled(index: "pd.Index") -> bool:
+    import pandas as pd
+
+    return isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
+
+
+PRIOR = choice("empirical", "uniform") | _struct("ClassProbs") | _SHARES
+COST = _struct("ClassificationCosts") | _COSTS
 _NAMES = instance(Collection | int | float | np.generic, "the labels of the classes")
 
 
@@ -151,6 +174,7 @@ class Classes(MatlabObject):
         else:
             shares = flatten(np.asarray(prior), "Prior")
             require_length(shares, len(self), "Prior", per="class")
+        require_moderate(shares, "Prior")
         return self._replace(prior=shares)
 
     def with_cost(self, cost: CostValue | None) -> Self:
@@ -177,7 +201,12 @@ class Classes(MatlabObject):
             raise OptionError(
                 f"{option} needs the fields ClassNames and {field}; got {list(struct)}."
             )
-        names = _plain(read_labels(struct["ClassNames"], f"{option}.ClassNames"))
+        listed = read_labels(struct["ClassNames"], f"{option}.ClassNames")
+        names = respelled(_plain(listed), self.levels)
+        if len(group(names).levels) < len(names):
+            raise OptionError(
+                f"{option}.ClassNames must be distinct and not missing; got {describe(names)}."
+            )
         positions = codes_among(names, self.levels, f"Y, beside {option}.ClassNames,")
         if (positions == MISSING).any():
             absent = level_names(self.levels[positions == MISSING])
@@ -212,7 +241,7 @@ def _listed_names(listed: ArrayLike, levels: np.ndarray) -> np.ndarray:
     labels = read_labels(listed, "ClassNames")
     if len(group(labels).levels) < len(labels):
         raise OptionError(f"ClassNames must be distinct and not missing; got {describe(listed)}.")
-    names = _plain(labels)
+    names = respelled(_plain(labels), levels)
     if (names.dtype.kind == "U") != (levels.dtype.kind == "U") and len(levels):
         raise OptionError(
             f"ClassNames must be labels like those of Y, {describe(levels[:3])}; "

@@ -76,6 +76,7 @@ class Encoding(MatlabObject):
 
     def matched(self, X: Data) -> Rows:
         """Bring new data to the training columns: by name where both sides have names."""
+        X = tables.as_row(X, self.names)
         if is_table(X) and (self.from_table or set(self.names) <= set(tables.column_names(X))):
             return tables.select(X, self.names)
         if self.from_table and self.categories:

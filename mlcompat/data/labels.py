@@ -176,6 +176,17 @@ def codes_among(levels: np.ndarray, labels: Any, name: str) -> np.ndarray:
     return np.array([*found, MISSING])[codes]
 
 
+def respelled(names: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Turn names of classes into the levels' kind where they spell them, as '1' or 'true' does."""
+    if _kind(names) == _kind(levels):
+        return names
+    by_name = dict(zip(level_names(levels), levels, strict=True))
+    if levels.dtype == bool:
+        by_name |= {str(level).lower(): level for level in levels}
+    found = [by_name.get(name.lower()) for name in level_names(names)]
+    return names if None in found else np.array(found, levels.dtype)
+
+
 def _kind(levels: np.ndarray) -> str:
     return "text labels" if levels.dtype.kind == "U" else "numbers"
 

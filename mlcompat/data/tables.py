@@ -46,6 +46,14 @@ def select(table: "pd.DataFrame", names: Sequence[Any]) -> "pd.DataFrame":
     return table if positions == list(range(table.shape[1])) else table.iloc[:, positions]
 
 
+def as_row(values: Any, names: Sequence[str]) -> Any:
+    """Turn ``table.iloc[i]``, a Series with these names in its index, back into a table."""
+    if not (is_series(values) and values.index.inferred_type == "string"):
+        return values
+    is_row = set(names) <= {label.strip() for label in values.index}
+    return values.to_frame().T.infer_objects() if is_row else values
+
+
 def parse_formula(table: "pd.DataFrame", text: str) -> tuple[str, list[str] | None]:
     """Split ``"Y ~ a + b"`` into the response and the predictors; a plain name lists none."""
     if "~" not in text or text.strip() in column_names(table):

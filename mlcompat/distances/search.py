@@ -9,7 +9,7 @@ from mlcompat.core.memory import require_memory
 from mlcompat.core.options import Option, at_most_one, matlab_call, outputs
 from mlcompat.core.rules import COUNT, FLAG, FUNCTION, choice, is_empty
 from mlcompat.data import tables
-from mlcompat.data.arrays import Data, is_table, real_array, require_moderate
+from mlcompat.data.arrays import Data, as_array, is_table, real_array, require_moderate
 from mlcompat.distances.options import (
     DISTANCE,
     EXPONENT,
@@ -108,7 +108,8 @@ def pdist2(
     Parameters
     ----------
     X, Y : matrix
-        A flat vector is one point, unless the other argument has one column or is flat too.
+        A flat vector is one point, unless the other argument has one column or is flat too. Two
+        flat vectors of the same length could be either, so give those as rows or as columns.
     Distance : str or callable
         One of `knnsearch`'s distances, or 'squaredeuclidean'.
     DistParameter : number, vector or matrix, optional
@@ -130,6 +131,7 @@ def pdist2(
     array([[ 0., 14.],
            [ 7.,  7.]])
     """
+    _refuse_ambiguous(as_array(X, "X").shape, as_array(Y, "Y").shape)
     X, Y = _read_points(X, Y)
     distance = _PAIRWISE_DISTANCE.check("Distance", "euclidean" if is_empty(Distance) else Distance)
     metric = _metric(distance, _checked_parameter(distance, DistParameter), X)
@@ -144,6 +146,14 @@ def pdist2(
         (searcher.farthest if end == "Largest" else searcher.nearest)(Y, k)
     )
     return outputs(nargout, distances.T, rows.T + 1)
+
+
+def _refuse_ambiguous(first: tuple[int, ...], second: tuple[int, ...]) -> None:
+    if first == second and len(first) == 1 and first[0] > 1:
+        raise DataError(
+            f"X and Y are both flat, so each could be one point or {first[0]} points. Pass rows, "
+            "as in pdist2([x], [y]), or columns, as in pdist2(x[:, None], y[:, None])."
+        )
 
 
 def _checked_parameter(distance: DistanceValue, value: Any) -> Any:
@@ -162,6 +172,8 @@ def _metric(distance: DistanceValue, given: Any, X: np.ndarray) -> Metric:
 
 def _read_points(X: Data, Y: Data) -> tuple[np.ndarray, np.ndarray]:
     """Read two sets of points. A flat vector is one point if the other set has several columns."""
+    if is_table(X):
+        Y = tables.as_row(Y, tables.column_names(X))
     if is_table(X) and is_table(Y) and set(tables.column_names(X)) == set(tables.column_names(Y)):
         Y = tables.select(Y, tables.column_names(X))
     both = _numbers(X, "X"), _numbers(Y, "Y")

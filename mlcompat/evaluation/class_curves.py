@@ -10,7 +10,7 @@ from mlcompat.core.notices import warn
 from mlcompat.core.objects import MatlabObject, remembered
 from mlcompat.core.wording import describe
 from mlcompat.data.arguments import read_weights
-from mlcompat.data.arrays import Data, real_array, require_length
+from mlcompat.data.arrays import Data, is_table, real_array, require_length
 from mlcompat.data.classes import Classes, normalized, read_classes
 from mlcompat.data.labels import (
     MISSING,
@@ -21,7 +21,7 @@ from mlcompat.data.labels import (
     level_names,
     read_labels,
 )
-from mlcompat.data.tables import require_same_order
+from mlcompat.data.tables import column_names, require_same_order, select
 from mlcompat.engines.roc import leads, sweep
 from mlcompat.evaluation.metrics import Curve, Metric, counted_rows
 
@@ -114,7 +114,10 @@ def read_fields(
     known, names = read_labels(labels, "Labels"), read_labels(class_names, "ClassNames")
     if not 0 < len(group(names).levels) == len(names):
         raise OptionError(f"ClassNames must be distinct and not missing; got {describe(names)}.")
-    values, levels = _read_scores(scores, len(known), len(names)), _levels_of(names)
+    levels = _levels_of(names)
+    if is_table(scores) and set(column_names(scores)) == set(levels.tolist()):
+        scores = select(scores, levels.tolist())
+    values = _read_scores(scores, len(known), len(names))
     weights, codes = (
         read_weights(labels, options["Weights"], len(known)),
         _class_codes(known, levels),

@@ -13,7 +13,15 @@ from mlcompat.core.rules import FLAG, array, choice, instance, integer
 from mlcompat.core.wording import describe
 from mlcompat.data.arguments import WeightsOption, read_weights
 from mlcompat.data.arrays import Data, real_array, real_vector, require_length
-from mlcompat.data.labels import MISSING, codes_among, group, level_names, read_labels
+from mlcompat.data.labels import (
+    MISSING,
+    codes_among,
+    group,
+    is_categorical,
+    level_names,
+    read_labels,
+    respelled,
+)
 from mlcompat.data.tables import require_same_order
 from mlcompat.engines.roc import Counts, area, sweep
 from mlcompat.evaluation.metrics import (
@@ -136,7 +144,7 @@ def perfcurve(
     optimum = _optimum(whole, X, Y) if is_roc and nargout >= 5 else np.full(2, np.nan)
     by_class = _by_negative_class(rows, whole, chosen, options["YCrit"]) if nargout >= 6 else None
     names = level_names(rows.levels[rows.negatives])
-    return outputs(nargout, X, Y, T, area(X, Y), optimum, by_class, names)
+    return outputs(nargout, X, Y, T, _area(X, Y), optimum, by_class, names)
 
 
 def _read_rows(labels: Data, scores: Data, posclass: object, options: Mapping[str, Any]) -> _Rows:
@@ -174,10 +182,11 @@ def _read_scores(scores: Data) -> np.ndarray:
 
 
 def _classes_among(levels: np.ndarray, wanted: object, name: str) -> np.ndarray:
-    """Find labels among the levels. As in MATLAB, a number may be given by its name, as '1'."""
+    """Find labels among the levels. As in MATLAB, '1' names a number and 'true' a logical."""
     labels, names = read_labels(wanted, name), level_names(levels)
-    if labels.dtype.kind == "U":
-        levels = np.array(names, str)
+    if not is_categorical(labels):
+        labels = respelled(labels, levels)
+        levels = np.array(names, str) if labels.dtype.kind == "U" else levels
     codes = codes_among(levels, labels, name)
     if MISSING in codes:
         raise DataError(
@@ -228,6 +237,12 @@ def _points(whole: Curve, options: Mapping[str, Any]) -> _Points:
     if use_nearest:
         chosen = np.append(0, chosen)
     return _Points(chosen, X[chosen] if use_nearest else places, counts.thresholds[chosen])
+
+
+def _area(X: np.ndarray, Y: np.ndarray) -> float:
+    """XVals and TVals can repeat the first point, at which a metric such as precision is NaN."""
+    first = np.isfinite(Y).argmax() if np.isnan(Y[:2]).all() else 0
+    return area(X[first:], Y[first:])
 
 
 def _optimum(curve: Curve, X: np.ndarray, Y: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from mlcompat.core.objects import MatlabObject
 from mlcompat.core.options import matlab_call
 from mlcompat.core.structs import Struct
-from mlcompat.data import dummies
+from mlcompat.data import dummies, tables
 from mlcompat.data.arguments import per_row
 from mlcompat.data.arrays import Data, Rows, is_table
 from mlcompat.data.dataset import Dataset, Response
@@ -52,6 +52,7 @@ class Model(MatlabObject):
 
     def _given_response(self, X: Data, Y: "Data | None") -> Data:
         """Give the responses that go with X: by default, its column of the training response."""
+        X = tables.as_row(X, self._encoding.names)
         return per_row(X, self.ResponseName if Y is None and is_table(X) else Y, "Y")
 
     def _displayed(self) -> dict[str, Any]:

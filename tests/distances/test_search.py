@@ -151,7 +151,8 @@ def test_bad_input_is_named():
         "takes no DistParameter": lambda: ml.pdist2(X, X, "cosine", 2),
         "second output": lambda: ml.pdist2(X, X, nargout=2),
         "per row of Z": lambda: ml.pdist2(X, X, lambda x, Z: 0),
-        "GB of memory": lambda: ml.pdist2(np.zeros(10**6), np.zeros(10**6)),
+        "GB of memory": lambda: ml.pdist2(np.zeros((10**6, 1)), np.zeros(10**6)),
+        "one point or 2 points": lambda: ml.pdist2([0, 0], [3, 4]),
     }
     for cause, call in calls.items():
         with pytest.raises(ValueError, match=cause):

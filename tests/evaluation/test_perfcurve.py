@@ -152,3 +152,9 @@ def test_a_missing_label_is_dropped():
 def test_errors_name_the_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_repeated_point_without_precision_leaves_the_area_defined():
+    call = [0, 1, 1, 0], [0.9, 0.8, 0.6, 0.1], 1, "XCrit", "tp+fp", "YCrit", "prec", "XVals"
+    with_zero, without = (ml.perfcurve(*call, at, nargout=4)[3] for at in ([0, 1, 2], [1, 2]))
+    assert with_zero == without == 0.5

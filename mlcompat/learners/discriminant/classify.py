@@ -22,7 +22,7 @@ from mlcompat.data.arrays import (
 from mlcompat.data.classes import PRIOR, Classes, PriorValue, read_classes
 from mlcompat.data.dataset import Response
 from mlcompat.data.encoding import Encoding
-from mlcompat.data.tables import column_names
+from mlcompat.data.tables import as_row, column_names
 from mlcompat.engines.gaussian.discriminant import Discriminant, Form, require_invertible
 from mlcompat.engines.gaussian.estimates import estimate
 from mlcompat.engines.gaussian.moments import Sample, all_rows, divided
@@ -141,6 +141,7 @@ def _prior(prior: PriorValue | None) -> PriorValue:
 
 def _read_sample(sample: Data, encoding: Encoding) -> np.ndarray:
     columns = len(encoding.names)
+    sample = as_row(sample, encoding.names)
     sample = encoding.matched(sample) if is_table(sample) and encoding.from_table else sample
     matrix = read_matrix(_numbers(sample, "sample"), columns=columns)
     if matrix.shape[1] != columns:

@@ -12,7 +12,7 @@ from mlcompat.core.objects import remembered
 from mlcompat.core.options import Option, declared, matlab_call
 from mlcompat.core.rules import Rule
 from mlcompat.core.structs import Struct
-from mlcompat.data.arguments import LayoutOption, per_row
+from mlcompat.data.arguments import LayoutOption, listed_label, per_row
 from mlcompat.data.arrays import Data, is_moderate, require_length
 from mlcompat.data.labels import MISSING, read_labels
 from mlcompat.engines.gaussian.covariance import Covariance
@@ -145,7 +145,8 @@ class CompactClassificationDiscriminant(Classifier):
         distances[:, ~self._engine.is_present] = np.nan
         if options["ClassLabels"] is None:
             return distances
-        labels = read_labels(per_row(X, options["ClassLabels"], "ClassLabels"), "ClassLabels")
+        given = listed_label(X, options["ClassLabels"], len(matrix))
+        labels = read_labels(per_row(X, given, "ClassLabels"), "ClassLabels")
         codes = self._classes.codes(labels, "ClassLabels")
         require_length(codes, len(matrix), "ClassLabels")
         return np.where(codes == MISSING, np.nan, distances[rows, codes])
@@ -183,9 +184,7 @@ class CompactClassificationDiscriminant(Classifier):
 
     def _change(self, **changes: object) -> None:
         options = self._options | changes
-        _ = self._replace(
-            _options=options
-        )._engine  # A change that fails leaves the model as it is.
+        _ = self._replace(_options=options)._engine  # A change that fails must change nothing.
         self._assign(_options=options)
 
     @remembered

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Unpack
 import numpy as np
 
 from mlcompat.core.options import matlab_call
-from mlcompat.data.arguments import LayoutOption, oriented, read_weights
+from mlcompat.data.arguments import LayoutOption, listed_label, oriented, read_weights
 from mlcompat.data.arrays import Data, require_length, require_moderate
 from mlcompat.data.dataset import Dataset, classes_of
 from mlcompat.data.labels import MISSING, read_labels
@@ -174,6 +174,7 @@ class Classifier(HasClasses):
 
     def _labelled(self, X: Data, Y: "Data | None", options: Mapping[str, Any]) -> Labelled:
         matrix, classes = self._encoded(X, options), self._classes
+        Y = listed_label(X, Y, len(matrix))
         codes = classes.codes(read_labels(self._given_response(X, Y), "Y"))
         require_length(codes, len(matrix), "Y")
         weights = read_weights(X, options.get("Weights"), len(codes)) * (codes != MISSING)
