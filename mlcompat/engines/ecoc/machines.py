@@ -10,10 +10,7 @@ from mlcompat.compiled.simd import WIDE, aligned_rows, fma, load_vector, splat, 
 from mlcompat.core.pool import run_blocks, split_into_blocks
 from mlcompat.engines.svm.decisions import Expansion
 from mlcompat.engines.svm.kernel import Formula
-from mlcompat.engines.svm.rows import Basis, fill_rows, fill_tiles
-
-_VECTORS_AT_ONCE = 32
-_WORK_PER_VALUE = 25  # This is beside the work for each feature.
+from mlcompat.engines.svm.rows import Basis, fill_rows, fill_tiles, work_per_value
 
 
 class Hyperplanes(NamedTuple):
@@ -66,7 +63,7 @@ class SharedExpansions(NamedTuple):
 
     def decisions(self, X: np.ndarray) -> np.ndarray:
         X, out = kernel_input(X), _padded_output(len(self.biases), len(X))
-        work = len(self.vectors) * (X.shape[1] + _WORK_PER_VALUE) + 2 * len(self.positions)
+        work = len(self.vectors) * work_per_value(X) + 2 * len(self.positions)
         run_blocks(
             lambda rows: _shared_sums(self, X[rows], rows.start, out),
             split_into_blocks(len(X), work, WIDE),
@@ -107,9 +104,7 @@ def _shared_sums(shared: SharedExpansions, X: np.ndarray, first: int, out: np.nd
     tile[:] = 0
     for start in range(0, len(X), WIDE):
         fill_tiles(X[start : start + WIDE], tile)
-        for number in range(0, len(numbers), _VECTORS_AT_ONCE):
-            some = numbers[number : number + _VECTORS_AT_ONCE]
-            fill_rows(basis, shared.vectors, some, values, some)
+        fill_rows(basis, shared.vectors, values, numbers)
         for machine in range(len(shared.biases)):
             sums = splat(0.0, WIDE)
             for term in range(shared.starts[machine], shared.starts[machine + 1]):
