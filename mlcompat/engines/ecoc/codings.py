@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlcompat.compiled.jit import kernel, subroutine
+
 _ENTRIES_AT_ONCE = 2**18
 
 
@@ -31,16 +33,15 @@ class RandomDesign(NamedTuple):
         More are drawn for as long as that leaves two classes which no column tells apart.
         """
         columns, half = self.columns(classes), (1 - self.zero_share) / 2
-        at_once = max(_ENTRIES_AT_ONCE // (classes * max(classes, columns)), 1)
-        best, widest = np.empty((classes, 0)), 0.0
+        at_once = max(_ENTRIES_AT_ONCE // (classes * columns), 1)
+        best, widest = np.empty((classes, 0)), 0
         while trials > 0 or not widest:
             count = min(max(trials, 1), at_once)
             drawn = uniforms(count * classes * columns).reshape(count, classes, columns)
             candidates = (drawn < half).astype(np.int8) - (drawn >= 1 - half)
             candidates *= _is_useful(candidates)[:, None]
-            distances = _smallest_distances(candidates)
-            if distances.max() > widest:
-                best, widest = candidates[distances.argmax()], distances.max()
+            chosen, widest = _first_widest(candidates, widest)
+            best = best if chosen < 0 else candidates[chosen]
             trials -= count
         return best[:, best.any(axis=0)].astype(int)
 
@@ -48,7 +49,8 @@ class RandomDesign(NamedTuple):
 def _is_useful(candidates: np.ndarray) -> np.ndarray:
     """Mark each matrix's columns that have both signs, and repeat no earlier one up to sign."""
     # A column is read as a number in base 3. Overflow only turns that number into a hash.
-    keys = np.abs(3 ** np.arange(candidates.shape[1], dtype=np.int64) @ candidates)
+    powers = 3 ** np.arange(candidates.shape[1], dtype=np.int64)
+    keys = np.abs(np.einsum("k,tkl->tl", powers, candidates))
     order = keys.argsort(axis=1, kind="stable")
     is_new = np.empty(keys.shape, bool)
     steps = np.diff(np.take_along_axis(keys, order, axis=1), axis=1, prepend=-1)
@@ -56,14 +58,30 @@ def _is_useful(candidates: np.ndarray) -> np.ndarray:
     return is_new & (candidates.max(axis=1) > 0) & (candidates.min(axis=1) < 0)
 
 
-def _smallest_distances(candidates: np.ndarray) -> np.ndarray:
-    """The distance of two rows is the number of columns in which they have opposite signs."""
-    positive, negative = ((candidates == sign).astype(np.float32) for sign in (1, -1))
-    one_way = positive @ negative.transpose(0, 2, 1)  # Sums of whole numbers are exact.
-    distances = one_way + one_way.transpose(0, 2, 1)
-    diagonal = np.arange(candidates.shape[1])
-    distances[:, diagonal, diagonal] = np.inf
-    return np.asarray(distances.min(axis=(1, 2)))
+@kernel
+def _first_widest(candidates: np.ndarray, widest: int) -> tuple[int, int]:
+    """Find the matrix whose closest rows are farthest apart, or -1 if none beats ``widest``."""
+    chosen = -1
+    for trial in range(len(candidates)):
+        distance = _smallest_distance(candidates[trial], widest)
+        if distance > widest:
+            chosen, widest = trial, distance
+    return chosen, widest
+
+
+@subroutine
+def _smallest_distance(matrix: np.ndarray, to_beat: int) -> int:
+    """Two rows are as far apart as they have opposite signs. Give up at or below ``to_beat``."""
+    smallest = matrix.shape[1]
+    for row in range(len(matrix)):
+        for other in range(row):
+            distance = 0
+            for column in range(matrix.shape[1]):
+                distance += matrix[row, column] * matrix[other, column] < 0
+            smallest = min(smallest, distance)
+            if smallest <= to_beat:
+                return smallest
+    return smallest
 
 
 def _ordinal(classes: int) -> np.ndarray:

@@ -4,10 +4,13 @@ from typing import Any, cast
 
 import numpy as np
 
+from mlcompat.core.errors import DataError, FitError
 from mlcompat.core.notices import held_warnings
 from mlcompat.core.objects import remembered
+from mlcompat.core.wording import describe
 from mlcompat.data.classes import Classes, normalized
-from mlcompat.data.dataset import Dataset, Response, classes_of
+from mlcompat.data.dataset import Dataset, Response
+from mlcompat.data.labels import level_names
 from mlcompat.learners.ecoc.options import VerboseOption
 from mlcompat.learners.svm.classification import ClassificationSVM, SVMTemplate
 from mlcompat.models.classification.template import ClassifierTemplate
@@ -25,6 +28,7 @@ class ColumnTemplate(Template):
 
     Options = VerboseOption
     learner: ClassifierTemplate
+    classes: Classes
     codes: np.ndarray  # Of each class.
     number: int  # Of the column, from 1.
     count: int  # Of all columns.
@@ -34,7 +38,7 @@ class ColumnTemplate(Template):
         codes = self.codes[data.y]
         (rows,) = codes.nonzero()
         sides, weights = (codes[rows] > 0).astype(np.int64), data.weights[rows]
-        shares, cost = normalized(np.bincount(sides, weights, 2)), self._cost(classes_of(data))
+        shares, cost = normalized(np.bincount(sides, weights, 2)), self._cost()
         binary = Dataset(
             predictors=data.predictors,
             rows=rows if data.rows is None else data.rows[rows],
@@ -47,18 +51,19 @@ class ColumnTemplate(Template):
         )
         return self.learner.weighted(binary)
 
-    def _cost(self, classes: Classes) -> np.ndarray | None:
+    def _cost(self) -> np.ndarray | None:
         """Average the costs between the two sides, each weighted by both classes' priors."""
-        if classes.given_cost is None:
+        prior, cost = self.classes.prior, self.classes.given_cost
+        if cost is None:
             return None
-        prior, cost = classes.prior, classes.given_cost
 
         def mean(true: np.ndarray, predicted: np.ndarray) -> float:
             weights = np.outer(prior[true], prior[predicted])
             return float(np.average(cost[np.ix_(true, predicted)], weights=weights))
 
         negative, positive = self.codes < 0, self.codes > 0
-        return np.array([[0, mean(negative, positive)], [mean(positive, negative), 0]])
+        costs = np.array([[0, mean(negative, positive)], [mean(positive, negative), 0]])
+        return costs if costs.any() else None  # Sides that cost nothing to confuse count alike.
 
     def fit(self, data: Dataset) -> HoldsData:
         if self.given.Verbose:
@@ -67,7 +72,16 @@ class ColumnTemplate(Template):
                 f"Training binary learner {self.number} ({self.learner.Method}) out of "
                 f"{self.count} with {negative} negative and {positive} positive observations."
             )
-        return self.learner.fit(data)
+        try:
+            return self.learner.fit(data)
+        except (DataError, FitError) as error:
+            raise type(error)(
+                f"{error} That was in binary learner {self.number}, whose class -1 stands for "
+                f"{self._names(-1)} and class 1 for {self._names(1)}."
+            ) from error
+
+    def _names(self, code: int) -> str:
+        return describe(level_names(self.classes.levels[self.codes == code]))
 
     @property
     def draws(self) -> Draws:

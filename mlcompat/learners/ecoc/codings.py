@@ -28,8 +28,7 @@ CODING = _NAME | array("a matrix of -1, 0 and 1", lambda codes: np.isin(codes, (
 _TRIALS = 10_000
 _MOST_CLASSES = 5_000
 _MOST_COLUMNS = 100_000
-_MOST_ROW_PAIRS_TRIED = 2 * 10**9
-_MOST_TRIALS = 10**6
+_MOST_DRAWN_ENTRIES = 5 * 10**8
 
 
 class DesignOptions(TypedDict, total=False):
@@ -42,7 +41,8 @@ class DesignOptions(TypedDict, total=False):
 def designecoc(K: int, name: str, *pairs: object, **options: Unpack[DesignOptions]) -> np.ndarray:
     """Make a coding matrix for `fitcecoc`.
 
-    A design may have up to 5,000 classes and 100,000 columns.
+    A design may have up to 5,000 classes and 100,000 columns. The trials of a random one may
+    have 500 million entries in all.
 
     Parameters
     ----------
@@ -108,7 +108,7 @@ def _designed(name: str, classes: int, trials: int) -> np.ndarray:
     _require_size(title, classes, design.columns(min(classes, _MOST_CLASSES)))
     if isinstance(design, Design):
         return _shared_matrix(design, classes)
-    if trials > (most := min(_MOST_ROW_PAIRS_TRIED // classes**2, _MOST_TRIALS)):
+    if trials > (most := _MOST_DRAWN_ENTRIES // (classes * design.columns(classes))):
         raise SizeError(f"{title} allows at most NumTrials={most} in designecoc; got {trials}.")
     return design.draw(classes, trials, current_stream().uniforms)
 

@@ -91,6 +91,7 @@ class ECOCTemplate(ClassifierTemplate):
             template = ColumnTemplate(
                 given=self._verbosity,
                 learner=learners[column % len(learners)],
+                classes=classes_of(data),
                 codes=coding[:, column],
                 number=column + 1,
                 count=count,

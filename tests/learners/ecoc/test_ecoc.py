@@ -234,6 +234,19 @@ def test_each_fold_draws_its_own_random_coding():
     assert CVMdl.kfoldLoss() < 0.7
 
 
+def test_classes_that_cost_nothing_to_confuse_still_get_a_learner():
+    X, y = blobs(3)
+    Mdl = ml.fitcecoc(X, y, Cost=[[0, 0, 1], [0, 0, 1], [1, 1, 0]])
+    assert_array_equal(Mdl.predict(X), ml.fitcecoc(X, y).predict(X))
+
+
+def test_a_learners_failure_names_the_users_classes():
+    X, y = blobs(3)
+    X[y == 2, 0] = np.nan
+    with pytest.raises(ml.DataError, match=r"learner 2, whose class -1 stands for \['c'\]"):
+        ml.fitcecoc(X, np.array(["a", "b", "c"])[y], Learners="naivebayes")
+
+
 def test_bad_calls_are_named():
     X, y = blobs(3)
     Mdl = ml.fitcecoc(X, y)
