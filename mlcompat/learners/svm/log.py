@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcompat.core.structs import Struct
+from mlcompat.core.structs import Struct, read_only
 from mlcompat.engines.svm.solver import Reason, Report
 from mlcompat.solvers import logs
 
@@ -31,6 +31,9 @@ class HistoryRow(NamedTuple):
     LargestKKTViolation: float
     NumSupportVectors: int
     Objective: float
+
+
+_NO_HISTORY: Struct = read_only(dict.fromkeys(HistoryRow._fields, np.empty(0)))
 
 
 class Log:
@@ -60,5 +63,6 @@ class Log:
             print(f"\n Exiting Active Set upon convergence due to {REASONS[report.reason]}.")
 
     def history(self) -> Struct:
-        columns = np.array(self.rows, float).reshape(-1, len(HistoryRow._fields)).T
-        return Struct(zip(HistoryRow._fields, columns, strict=True))
+        if not self.rows:
+            return _NO_HISTORY
+        return Struct(zip(HistoryRow._fields, np.transpose(self.rows), strict=True))

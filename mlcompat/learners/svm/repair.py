@@ -25,7 +25,7 @@ _OBEYED = frozenset({"Standardize", "KernelScale", "BoxConstraint", "IterationLi
 _NARROWEST, _WIDEST = 0.5, 12  # The range of a column of about unit size.
 _ISOLATION = 0.1  # What all other rows add to an isolated row's decision, relative to its own term.
 _NEGLIGIBLE = 0.01  # As a share of the objective, or of a constant's loss.
-_STANDARD_ERRORS = 2.5
+_STANDARD_ERRORS = 2
 
 
 def sound_solution(rows: TrainingRows, settings: Struct, given: Mapping[str, object]) -> Solution:

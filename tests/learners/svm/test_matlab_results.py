@@ -112,6 +112,26 @@ def test_each_fold_draws_its_own_scale(ionosphere):
     assert round(ml.kfoldLoss(ml.crossval(Mdl)), 4) == 0.0484  # Recalled.
 
 
+def test_a_script_in_the_form_that_classification_learner_exports(table):
+    T = table("ionosphere", header=None).add_prefix("column_")
+    predictors, response = T.iloc[:, :-1], T.column_34
+    ml.rng(1)
+    classificationSVM = ml.fitcsvm(
+        predictors, response,
+        "KernelFunction", "gaussian",
+        "PolynomialOrder", [],
+        "KernelScale", "auto",
+        "BoxConstraint", 1,
+        "Standardize", True,
+        "ClassNames", ["b", "g"],
+    )  # fmt: skip
+    partitionedModel = ml.crossval(classificationSVM, "KFold", 10)
+    predictions, scores = ml.kfoldPredict(partitionedModel, nargout=2)
+    accuracy = 1 - ml.kfoldLoss(partitionedModel, "LossFun", "ClassifError")
+    assert round(accuracy, 4) == 0.9516  # The same fits as in the test above.
+    assert np.mean(predictions == response) == approx(accuracy) and scores.shape == (351, 2)
+
+
 def test_outliers_of_one_class(iris):
     ml.rng(1)
     options = {"KernelScale": "auto", "Standardize": True, "OutlierFraction": 0.05}
