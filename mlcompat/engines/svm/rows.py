@@ -103,8 +103,10 @@ def fill_rows(basis: Basis, queries: np.ndarray, rows: np.ndarray, slots: np.nda
             for k in range(np.uint64(len(queries))):
                 place = (slots[k], tile * WIDE)
                 sums = load_vector(rows, place, WIDE) if start else splat(0.0, WIDE)
-                sums = _accumulated(sums, basis, tile, queries[k], start, stop)
-                store_vector(rows, place, sums if stop < features else _values(sums, basis.formula))
+                store_vector(rows, place, _accumulated(sums, basis, tile, queries[k], start, stop))
+        for slot in slots[: len(queries)]:
+            place = (slot, tile * WIDE)
+            store_vector(rows, place, _values(load_vector(rows, place, WIDE), basis.formula))
 
 
 @kernel
