@@ -152,6 +152,19 @@ def load_rows(cache: RowCache, kernel: Kernel, needed: int, likely: np.ndarray) 
     )
 
 
+def load_all_rows(cache: RowCache) -> None:
+    """Fill an empty cache that has room for every row, at half the cost thanks to symmetry."""
+    (tiles, formula), X, rows, samples = cache.basis, cache.X, cache.rows, np.arange(len(cache.X))
+    _claim_slots(cache.ledger, samples)
+
+    def load(tile: int) -> None:
+        own, earlier = slice(tile * WIDE, min((tile + 1) * WIDE, len(X))), slice(tile * WIDE)
+        fill_rows(Basis(tiles[: tile + 1], formula), X[own], rows, samples[own])
+        rows[earlier, own] = rows[own, earlier].T
+
+    run_blocks(load, range(len(tiles))[::-1])
+
+
 @kernel
 def _claim_slots(ledger: Ledger, samples: np.ndarray) -> None:
     for sample in samples:

@@ -8,7 +8,7 @@ from mlcompat.compiled.jit import kernel, kernel_input
 from mlcompat.compiled.simd import WIDE, aligned_rows, load_vector, splat, store_vector
 from mlcompat.core.pool import checkpoint, run_blocks, split_into_blocks
 from mlcompat.engines.svm.kernel import Formula, Kernel, KernelFunction, evaluate
-from mlcompat.engines.svm.rows import Basis, fill_rows, fill_tiles, work_per_value
+from mlcompat.engines.svm.rows import apply_formula, compare, fill_tiles, work_per_value
 
 _VECTORS_AT_ONCE = 32
 _FUNCTION_VALUES = 2**20  # A user's function gives about this many values in a call.
@@ -75,16 +75,15 @@ def _kernel_sums(
     """Take a tile of X at a time past all the vectors, so that each lane adds up one row's sum."""
     tile = aligned_rows(X.shape[1], np.int64(WIDE)).reshape(1, X.shape[1], WIDE)
     values = aligned_rows(np.int64(_VECTORS_AT_ONCE), np.int64(WIDE))
-    basis, numbers = Basis(tile, formula), np.empty(_VECTORS_AT_ONCE, np.int64)
-    for number in range(len(numbers)):
-        numbers[number] = number
+    flat = values.reshape(-1)
     tile[:] = 0
     for start in range(0, len(X), WIDE):
         fill_tiles(X[start : start + WIDE], tile)
         sums = splat(0.0, WIDE)
         for first in range(0, len(vectors), _VECTORS_AT_ONCE):
             some = vectors[first : first + _VECTORS_AT_ONCE]
-            fill_rows(basis, some, values, numbers)
+            compare(formula.form, tile[0], some, values)
+            apply_formula(formula, flat[: len(some) * WIDE])
             for k in range(len(some)):
                 sums = sums + load_vector(values, (k, 0), WIDE) * coefficients[first + k]
         store_vector(values, (0, 0), sums)

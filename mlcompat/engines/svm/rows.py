@@ -12,6 +12,7 @@ from mlcompat.compiled.jit import inlined, kernel, kernel_input, subroutine
 from mlcompat.compiled.simd import (
     WIDE,
     Vector,
+    aligned_rows,
     aligned_zeros,
     exp,
     fma,
@@ -53,18 +54,22 @@ def fill_tiles(X: np.ndarray, tiles: np.ndarray) -> None:
 
 
 @inlined
-def _accumulated(
-    sums: Vector, basis: Basis, tile: int, query: np.ndarray, start: int, stop: int
+def _add_squares(
+    sums: Vector, tile: np.ndarray, query: np.ndarray, start: int, stop: int
 ) -> Vector:
-    """Add some features' squared differences, or their products."""
-    if basis.formula.form == _GAUSSIAN:
-        for feature in range(np.uint64(start), np.uint64(stop)):
-            # In this order x86 loads and subtracts in one instruction, which doubles the speed.
-            gap = query[feature] - load_vector(basis.tiles, (tile, feature, 0), WIDE)
-            sums = fma(gap, gap, sums)
-    else:
-        for feature in range(np.uint64(start), np.uint64(stop)):
-            sums = fma(load_vector(basis.tiles, (tile, feature, 0), WIDE), query[feature], sums)
+    for feature in range(np.uint64(start), np.uint64(stop)):
+        # In this order x86 loads and subtracts in one instruction, which doubles the speed.
+        gap = query[feature] - load_vector(tile, (feature, 0), WIDE)
+        sums = fma(gap, gap, sums)
+    return sums
+
+
+@inlined
+def _add_products(
+    sums: Vector, tile: np.ndarray, query: np.ndarray, start: int, stop: int
+) -> Vector:
+    for feature in range(np.uint64(start), np.uint64(stop)):
+        sums = fma(load_vector(tile, (feature, 0), WIDE), query[feature], sums)
     return sums
 
 
@@ -78,35 +83,57 @@ def _power(base: Vector, order: int) -> Vector:
     return power * base
 
 
-@inlined
-def _values(sums: Vector, formula: Formula) -> Vector:
+@subroutine
+def apply_formula(formula: Formula, row: np.ndarray) -> None:
     """Turn squared distances or inner products into kernel values."""
     if formula.form == _GAUSSIAN:
-        return exp(sums * -formula.gamma)
-    return _power(sums + 1.0, formula.order) if formula.form == _POLYNOMIAL else sums
+        for at in range(0, len(row), WIDE):
+            store_vector(row, (at,), exp(load_vector(row, (at,), WIDE) * -formula.gamma))
+    elif formula.form == _POLYNOMIAL:
+        for at in range(0, len(row), WIDE):
+            store_vector(row, (at,), _power(load_vector(row, (at,), WIDE) + 1.0, formula.order))
 
 
 @subroutine
 def fill_row(basis: Basis, query: np.ndarray, row: np.ndarray) -> None:
-    for tile in range(len(basis.tiles)):
-        sums = _accumulated(splat(0.0, WIDE), basis, tile, query, np.int64(0), len(query))
-        store_vector(row, (tile * WIDE,), _values(sums, basis.formula))
+    tiles, formula = basis
+    zero, first = splat(0.0, WIDE), np.int64(0)
+    if formula.form == _GAUSSIAN:  # In one loop, the wait for the next tile hides behind exp.
+        for tile in range(np.uint64(len(tiles))):
+            squares = _add_squares(zero, tiles[tile], query, first, len(query))
+            store_vector(row, (np.int64(tile) * WIDE,), exp(squares * -formula.gamma))
+    else:
+        for tile in range(np.uint64(len(tiles))):
+            products = _add_products(zero, tiles[tile], query, first, len(query))
+            store_vector(row, (np.int64(tile) * WIDE,), products)
+        apply_formula(formula, row)
+
+
+@subroutine
+def compare(form: int, tile: np.ndarray, queries: np.ndarray, out: np.ndarray) -> None:
+    """Give each query a row of its squared distances to a tile's samples, or inner products."""
+    features, zero = queries.shape[1], splat(0.0, WIDE)
+    for start in range(0, max(features, 1), _FEATURES_AT_ONCE):
+        stop = min(start + _FEATURES_AT_ONCE, features)
+        if form == _GAUSSIAN:
+            for k in range(np.uint64(len(queries))):
+                sums = load_vector(out, (k, 0), WIDE) if start else zero
+                store_vector(out, (k, 0), _add_squares(sums, tile, queries[k], start, stop))
+        else:
+            for k in range(np.uint64(len(queries))):
+                sums = load_vector(out, (k, 0), WIDE) if start else zero
+                store_vector(out, (k, 0), _add_products(sums, tile, queries[k], start, stop))
 
 
 @kernel
 def fill_rows(basis: Basis, queries: np.ndarray, rows: np.ndarray, slots: np.ndarray) -> None:
     """Put the row of each query into its slot of ``rows``, in one pass over the basis."""
-    features = queries.shape[1]
+    values = aligned_rows(len(queries), np.int64(WIDE))
     for tile in range(len(basis.tiles)):
-        for start in range(0, max(features, 1), _FEATURES_AT_ONCE):
-            stop = min(start + _FEATURES_AT_ONCE, features)
-            for k in range(np.uint64(len(queries))):
-                place = (slots[k], tile * WIDE)
-                sums = load_vector(rows, place, WIDE) if start else splat(0.0, WIDE)
-                store_vector(rows, place, _accumulated(sums, basis, tile, queries[k], start, stop))
-        for slot in slots[: len(queries)]:
-            place = (slot, tile * WIDE)
-            store_vector(rows, place, _values(load_vector(rows, place, WIDE), basis.formula))
+        compare(basis.formula.form, basis.tiles[tile], queries, values)
+        apply_formula(basis.formula, values.reshape(-1))
+        for k in range(len(queries)):
+            store_vector(rows, (slots[k], tile * WIDE), load_vector(values, (k, 0), WIDE))
 
 
 @kernel
@@ -117,6 +144,5 @@ def fill_diagonal(basis: Basis, out: np.ndarray) -> None:
         for feature in range(basis.tiles.shape[1]):
             x = load_vector(basis.tiles, (tile, feature, 0), WIDE)
             sums = fma(x, x, sums)
-        if basis.formula.form == _POLYNOMIAL:
-            sums = _power(sums + 1.0, basis.formula.order)
         store_vector(out, (tile * WIDE,), sums)
+    apply_formula(basis.formula, out)

@@ -15,7 +15,7 @@ from mlcompat.compiled.simd import aligned_zeros
 from mlcompat.core.errors import FitError
 from mlcompat.core.pool import checkpoint
 from mlcompat.engines.svm import solver_kernels as kernels
-from mlcompat.engines.svm.cache import Budget, RowCache, load_rows
+from mlcompat.engines.svm.cache import Budget, RowCache, load_all_rows, load_rows
 from mlcompat.engines.svm.decisions import Expansion
 from mlcompat.engines.svm.kernel import Form, Kernel, evaluate
 from mlcompat.engines.svm.rows import fill_diagonal, work_per_value
@@ -141,15 +141,22 @@ def _settings(problem: Problem, tolerances: Tolerances, method: Method, clips: b
     )
 
 
+def _new_cache(X: np.ndarray, kernel: Kernel, size: float) -> RowCache:
+    count, features = X.shape
+    is_wide = X.size >= _LEAST_BATCHED_SIZE and features >= _LEAST_BATCHED_FEATURES
+    cache = RowCache.of(X, kernel, size, is_deferred=is_wide or callable(kernel.form))
+    # With so many features, most rows tend to become support vectors.
+    if is_wide and not callable(kernel.form) and count <= min(2 * features, len(cache.rows)):
+        load_all_rows(cache)
+    return cache
+
+
 class _Run:
     """A problem's unknowns, in the table that the kernels work on."""
 
     def __init__(self, problem: Problem, settings: Settings, start: State, budget: Budget) -> None:
         self.problem, self.settings, self.iterations = problem, settings, int(start.iterations)
-        is_deferred = callable(problem.kernel.form) or (
-            problem.X.size >= _LEAST_BATCHED_SIZE and problem.X.shape[1] >= _LEAST_BATCHED_FEATURES
-        )
-        cache = RowCache.of(problem.X, problem.kernel, budget.share(), is_deferred=is_deferred)
+        cache = _new_cache(problem.X, problem.kernel, budget.share())
         self.budget, self.cache = budget, cache
         count, width = len(problem.X), cache.rows.shape[1]
         table = aligned_zeros(FIELDS, len(problem.signs) // count, width)

@@ -12,13 +12,13 @@ GAUSSIAN, USUAL = Kernel(Form.GAUSSIAN), Tolerances(delta_gradient=1e-3)
 
 
 @pytest.mark.parametrize("method", Method)
-@pytest.mark.parametrize("halves", [1, 2])
-def test_rows_loaded_in_batches_give_the_same_bits(method, halves, threads, monkeypatch):
-    X, y = grid_data(300, 700)
-    X = X / 20
+@pytest.mark.parametrize(("halves", "shape"), [(1, (300, 700)), (1, (1000, 100)), (2, (1000, 100))])
+def test_rows_loaded_in_batches_give_the_same_bits(method, halves, shape, threads, monkeypatch):
+    X, y = grid_data(*shape)
+    X = X / np.sqrt(shape[1])
     problem = classification(X, y > 0, GAUSSIAN) if halves == 1 else regression(X, y, GAUSSIAN, 0.1)
     threads(3)
-    reports = [solved(problem, USUAL, method=method, cache_bytes=size) for size in (0, 3e4, 1e9)]
+    reports = [solved(problem, USUAL, method=method, cache_bytes=size) for size in (0, 1e5, 1e9)]
     monkeypatch.setattr(solver, "_LEAST_BATCHED_SIZE", np.inf)
     expected = solved(problem, USUAL, method=method).state.gradient
     assert all(np.array_equal(each.state.gradient, expected) for each in reports)
