@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcompat.compiled.jit import kernel, kernel_input, subroutine
+from mlcompat.compiled.jit import inlined, kernel, kernel_input, subroutine
 from mlcompat.compiled.simd import (
     NARROW,
     WIDE,
@@ -118,15 +118,19 @@ def release_row(cache: RowCache, sample: int) -> None:
         slots[sample], was_released[sample] = MISSING, True
 
 
-@subroutine
+@inlined
 def cached_row(cache: RowCache, sample: int, spared: int) -> int:
     """Give the slot of a sample's kernel row, without evicting the slot ``spared``.
 
     A deferred cache only sets a slot aside for a new row, and answers MISSING.
     """
+    slot = cache.ledger.slots[sample]
+    return slot if slot != MISSING else _new_row(cache, sample, spared)
+
+
+@subroutine
+def _new_row(cache: RowCache, sample: int, spared: int) -> int:
     X, basis, is_single, is_deferred, rows, ledger = cache
-    if ledger.slots[sample] != MISSING:
-        return ledger.slots[sample]
     slot = _claim_slot(ledger, sample, spared)
     if is_deferred:
         return MISSING

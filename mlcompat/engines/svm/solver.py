@@ -37,7 +37,7 @@ from mlcompat.engines.svm.solver_table import (
 )
 
 _CLIPPING_MARGIN = 1e-12
-_WORK_PER_CALL = 4e8  # This counts multiply-adds, as if no row were cached.
+_WORK_PER_CALL = 2e8  # This counts multiply-adds, as if no row were cached.
 # Such data leaves the fast caches, so its rows pay in batches, though some will go unused.
 _LEAST_BATCHED_SIZE, _LEAST_BATCHED_FEATURES = 100_000, 64
 _BATCH = 64
