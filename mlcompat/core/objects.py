@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, Generic, Self, TypeVar, dataclass_transform, get_origin
 
@@ -106,23 +107,35 @@ class remembered(Generic[Value]):
 
 
 class AssignableArray(np.ndarray):
-    """A property's array that takes ``Mdl.Cost[1, 2] = 10`` as an assignment to the property."""
+    """A property's array that takes ``Mdl.Cost[1, 2] = 10`` as an assignment to the property.
+
+    After ``C = Mdl.Cost``, ``C[1, 2] = 10`` changes C alone, as in MATLAB.
+    """
 
     _place: tuple[MatlabObject, str] | None = None
 
     @classmethod
     def of(cls, owner: MatlabObject, name: str, values: np.ndarray) -> np.ndarray:
-        array = read_only(values.copy()).view(cls)
+        array = values.view(cls).copy()
+        array.setflags(write=False)
         array._place = owner, name
         return array
 
     def __setitem__(self, index: Any, value: Any) -> None:
+        caller = sys._getframe(1)
+        variables = (*caller.f_locals.values(), *caller.f_globals.values())
+        if self._place is not None and any(each is self for each in variables):
+            self._place = None
+            self.setflags(write=True)
         if self._place is None:
             super().__setitem__(index, value)
             return
         changed = np.array(getattr(*self._place))
         changed[index] = value
         setattr(*self._place, changed)
+        self.setflags(write=True)  # A list or a struct may still hold this array.
+        super().__setitem__(index, value)
+        self.setflags(write=False)
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else np.asarray(array)
