@@ -1,0 +1,1 @@
+"""Decision trees as flat arrays: growing, pruning and routing (Breiman et al., 1984)."""
