@@ -14,6 +14,12 @@ _LN2_HIGH = float.fromhex("0x1.62e42feep-1")  # It is short, so its multiples ar
 _LN2_LOW = float.fromhex("0x1.a39ef35793c76p-33")
 _ROUNDER = 1.5 * 2**52 + 1023  # Adding it leaves a biased exponent in the low bits.
 _FLOOR = -709.0
+# The polynomial that equals 2**x at 11 Chebyshev nodes on [-1/2, 1/2], from the highest power down.
+_EXP2_POLYNOMIAL = (
+    7.072585949269224e-09, 1.0208690299958306e-07, 1.321544258792169e-06, 1.5252657260200837e-05,
+    0.0001540353044173605, 0.0013333558230164974, 0.009618129107606888, 0.05550410866444772,
+    0.24022650695910097, 0.69314718055995, 1.0,
+)  # fmt: skip
 
 
 def _shuffle(builder: Builder, vector: ir.Value, lanes: Sequence[int]) -> ir.Value:
@@ -93,9 +99,26 @@ def _exp_parts(builder: Builder, x: ir.Value) -> tuple[ir.Value, ir.Value]:
         odd = fma(builder, odd, square, constant(1 / math.factorial(degree + 1)))
         even = fma(builder, even, square, constant(1 / math.factorial(degree)))
     excess = fma(builder, fma(builder, odd, rest, even), square, rest)
-    integers = ir.VectorType(ir.IntType(64), x.type.count)
-    exponent = builder.shl(builder.bitcast(rounded, integers), integers([52] * x.type.count))
-    return builder.bitcast(exponent, x.type), excess
+    return _power_of_two(builder, rounded), excess
+
+
+def _power_of_two(builder: Builder, rounded: ir.Value) -> ir.Value:
+    """Move the biased exponent that adding `_ROUNDER` left in the low bits to its place."""
+    integers = ir.VectorType(ir.IntType(64), rounded.type.count)
+    exponent = builder.shl(builder.bitcast(rounded, integers), integers([52] * integers.count))
+    return builder.bitcast(exponent, rounded.type)
+
+
+def exp2(builder: Builder, x: ir.Value) -> ir.Value:
+    floor, rounder, series, *coefficients = (
+        x.type([value] * x.type.count) for value in (-1023.0, _ROUNDER, *_EXP2_POLYNOMIAL)
+    )
+    x = where_less(builder, x, floor, floor, x)
+    rounded = builder.fadd(x, rounder)
+    rest = builder.fsub(x, builder.fsub(rounded, rounder))
+    for coefficient in coefficients:
+        series = fma(builder, series, rest, coefficient)
+    return builder.fmul(_power_of_two(builder, rounded), series)
 
 
 def exp(builder: Builder, x: ir.Value) -> ir.Value:

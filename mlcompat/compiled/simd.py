@@ -42,7 +42,7 @@ class Vector(types.Type):
 
 
 @register_model(Vector)
-class _VectorModel(models.PrimitiveModel):
+class VectorModel(models.PrimitiveModel):
     def __init__(self, manager: DataModelManager, vector: Vector) -> None:
         super().__init__(manager, vector, vector.llvm)
 
@@ -70,7 +70,7 @@ def aligned_rows(count: int, width: int) -> np.ndarray:
     return memory[start : start + count * width].reshape(count, width)
 
 
-def _address(
+def lane_address(
     context: Context, builder: Builder, signature: Signature, values: Values, vector: Vector
 ) -> ir.Value:
     """Point at ``array[index]``; under bounds checking, check the first and the last lane."""
@@ -97,7 +97,7 @@ def load_vector(
     vector = Vector(lanes.literal_value)
 
     def build(context: Context, builder: Builder, signature: Signature, values: Values) -> ir.Value:
-        address = _address(context, builder, signature, values, vector)
+        address = lane_address(context, builder, signature, values, vector)
         return builder.load(address, align=8, typ=vector.llvm)
 
     return vector(array, index, lanes), build
@@ -110,7 +110,7 @@ def store_vector(
     """Write a vector along the last axis, from the index tuple on."""
 
     def build(context: Context, builder: Builder, signature: Signature, values: Values) -> None:
-        builder.store(values[2], _address(context, builder, signature, values, vector), 8)
+        builder.store(values[2], lane_address(context, builder, signature, values, vector), 8)
 
     return types.void(array, index, vector), build
 
@@ -200,6 +200,12 @@ def rounded_to_single(typing: Typing, a: Vector) -> Definition | None:
 def exp(typing: Typing, x: Vector) -> Definition | None:
     """Give the exponential of x <= 709, to about an ulp, and 0 below -708.8."""
     return _lanewise(instructions.exp, x)
+
+
+@intrinsic
+def exp2(typing: Typing, x: Vector) -> Definition | None:
+    """Give 2**x for x <= 1023, to a few ulps, in two thirds of the operations of `exp`."""
+    return _lanewise(instructions.exp2, x)
 
 
 @intrinsic

@@ -10,7 +10,7 @@ from numba.extending import intrinsic, register_model
 
 from mlcompat.compiled import instructions
 from mlcompat.compiled.instructions import Builder
-from mlcompat.compiled.simd import NARROW, Definition, Values, Vector, _address, _VectorModel
+from mlcompat.compiled.simd import NARROW, Definition, Values, Vector, VectorModel, lane_address
 
 LANES = 2 * NARROW
 
@@ -23,7 +23,7 @@ class Singles(Vector):
         types.Type.__init__(self, name="Singles")
 
 
-register_model(Singles)(_VectorModel)
+register_model(Singles)(VectorModel)
 
 
 @intrinsic
@@ -31,7 +31,7 @@ def load_singles(typing: Typing, array: types.Array, index: types.BaseTuple) -> 
     """Read along the last axis of a float32 array, from the index tuple on."""
 
     def build(context: Context, builder: Builder, signature: Signature, values: Values) -> ir.Value:
-        address = _address(context, builder, signature, values, Singles())
+        address = lane_address(context, builder, signature, values, Singles())
         return builder.load(address, align=4, typ=Singles().llvm)
 
     return Singles()(array, index), build

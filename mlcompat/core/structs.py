@@ -59,11 +59,13 @@ class ReadOnlyStruct(Struct):
 def read_only(value: Any) -> Any:
     """Give a view of an array or a struct that cannot be written to."""
     if isinstance(value, np.ndarray):
-        value = value.view()
-        value.setflags(write=False)
-    elif isinstance(value, dict) and type(value) is not ReadOnlyStruct:
-        value = ReadOnlyStruct({name: read_only(value[name]) for name in value})
-    elif type(value) in (tuple, list):
+        if value.flags.writeable:
+            value = value.view()
+            value.setflags(write=False)
+        return value
+    if (kind := type(value)) is dict or kind is Struct:
+        return ReadOnlyStruct({name: read_only(each) for name, each in dict.items(value)})
+    if kind is list or kind is tuple:
         is_plain = set(map(type, value)) <= {str, int, float}  # Such as thousands of names.
-        value = type(value)(value if is_plain else map(read_only, value))
+        return kind(value if is_plain else map(read_only, value))
     return value

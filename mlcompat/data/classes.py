@@ -216,7 +216,7 @@ class Classes(MatlabObject):
 
 def normalized(values: np.ndarray) -> np.ndarray:
     """Divide by the sum, taken from left to right as MATLAB does."""
-    return values / np.cumsum(values)[-1]
+    return values / values.cumsum()[-1]
 
 
 def read_classes(

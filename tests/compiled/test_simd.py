@@ -79,3 +79,18 @@ def test_buffers_start_on_a_cache_line():
     padded = simd.padded(np.ones((2, 3)))
     assert [each.ctypes.data % 64 for each in (scratch, padded, simd.aligned_zeros(5))] == [0] * 3
     np.testing.assert_array_equal(padded, [[1] * 3 + [0] * (WIDE - 3)] * 2)
+
+
+@numba.njit
+def powers_of_two(x):
+    out = np.empty(len(x))
+    for at in range(0, len(x), WIDE):
+        store_vector(out, (at,), simd.exp2(load_vector(x, (at,), WIDE)))
+    return out
+
+
+def test_powers_of_two_are_within_a_few_ulps_and_underflow_to_zero():
+    x = -np.linspace(0, 1020, 1000 * WIDE)
+    np.testing.assert_array_max_ulp(powers_of_two(x), np.exp2(x), maxulp=4)
+    edges = powers_of_two(np.resize([0, -np.inf, -2000, np.nan], WIDE))
+    np.testing.assert_array_equal(edges[:4], [1, 0, 0, np.nan])

@@ -1,13 +1,14 @@
 """Decision values: a weighted sum of kernel values with the support vectors, plus a bias."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from mlcompat.compiled.jit import kernel, kernel_input
-from mlcompat.compiled.simd import WIDE, aligned_rows, load_vector, splat, store_vector
+from mlcompat.compiled.jit import kernel, kernel_input, subroutine
+from mlcompat.compiled.simd import WIDE, aligned_rows, exp2, fma, load_vector, splat, store_vector
 from mlcompat.core.pool import checkpoint, run_blocks, split_into_blocks
-from mlcompat.engines.svm.kernel import Formula, Kernel, KernelFunction, evaluate
+from mlcompat.engines.svm.kernel import Form, Formula, Kernel, KernelFunction, evaluate
 from mlcompat.engines.svm.rows import apply_formula, compare, fill_tiles, work_per_value
 
 _VECTORS_AT_ONCE = 32
@@ -68,6 +69,17 @@ def _add_rows(vectors: np.ndarray, coefficients: np.ndarray, sums: np.ndarray) -
             sums[column] += coefficients[row] * vectors[row, column]
 
 
+@subroutine
+def _kernel_values(formula: Formula, row: np.ndarray) -> None:
+    """Do as `apply_formula`, but faster: here the last bit of a value decides no tie."""
+    if formula.form == Form.GAUSSIAN.value:
+        factor = -formula.gamma / math.log(2)
+        for at in range(0, len(row), WIDE):
+            store_vector(row, (at,), exp2(load_vector(row, (at,), WIDE) * factor))
+    else:
+        apply_formula(formula, row)
+
+
 @kernel
 def _kernel_sums(
     formula: Formula, vectors: np.ndarray, coefficients: np.ndarray, X: np.ndarray, out: np.ndarray
@@ -83,9 +95,9 @@ def _kernel_sums(
         for first in range(0, len(vectors), _VECTORS_AT_ONCE):
             some = vectors[first : first + _VECTORS_AT_ONCE]
             compare(formula.form, tile[0], some, values)
-            apply_formula(formula, flat[: len(some) * WIDE])
+            _kernel_values(formula, flat[: len(some) * WIDE])
             for k in range(len(some)):
-                sums = sums + load_vector(values, (k, 0), WIDE) * coefficients[first + k]
+                sums = fma(load_vector(values, (k, 0), WIDE), coefficients[first + k], sums)
         store_vector(values, (0, 0), sums)
         for lane in range(min(WIDE, len(X) - start)):
             out[start + lane] = values[0, lane]
