@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcompat.compiled.jit import kernel, kernel_input, subroutine
-from mlcompat.compiled.simd import WIDE, aligned_rows, exp2, fma, load_vector, splat, store_vector
+from mlcompat.compiled.simd import WIDE, aligned_rows, exp2, load_vector, splat, store_vector
 from mlcompat.core.pool import checkpoint, run_blocks, split_into_blocks
 from mlcompat.engines.svm.kernel import Form, Formula, Kernel, KernelFunction, evaluate
 from mlcompat.engines.svm.rows import apply_formula, compare, fill_tiles, work_per_value
@@ -29,15 +29,18 @@ class Expansion(NamedTuple):
     ) -> "Expansion":
         return cls(kernel, kernel_input(vectors), kernel_input(coefficients), float(bias))
 
-    def decisions(self, X: np.ndarray) -> np.ndarray:
-        """Give the value of each row of X, or NaN if the row holds one."""
+    def decisions(self, X: np.ndarray, is_exact: bool = False) -> np.ndarray:
+        """Give the value of each row of X, or NaN if the row holds one.
+
+        ``is_exact`` asks for kernel values with the very bits of a solver's, which is slower.
+        """
         X, sums = kernel_input(X), np.zeros(len(X))
         if not len(self.vectors):
             sums[np.isnan(X).any(axis=1)] = np.nan
         elif callable(self.kernel.form):
             self._call_function(self.kernel.form, X, sums)
         else:
-            terms = (self.kernel.formula(), self.vectors, self.coefficients)
+            terms = (self.kernel.formula(), is_exact, self.vectors, self.coefficients)
             work = (len(self.vectors) + 8) * work_per_value(X)
             run_blocks(
                 lambda span: _kernel_sums(*terms, X[span], sums[span]),
@@ -70,9 +73,8 @@ def _add_rows(vectors: np.ndarray, coefficients: np.ndarray, sums: np.ndarray) -
 
 
 @subroutine
-def _kernel_values(formula: Formula, row: np.ndarray) -> None:
-    """Do as `apply_formula`, but faster: here the last bit of a value decides no tie."""
-    if formula.form == Form.GAUSSIAN.value:
+def _kernel_values(formula: Formula, is_exact: bool, row: np.ndarray) -> None:
+    if formula.form == Form.GAUSSIAN.value and not is_exact:
         factor = -formula.gamma / math.log(2)
         for at in range(0, len(row), WIDE):
             store_vector(row, (at,), exp2(load_vector(row, (at,), WIDE) * factor))
@@ -82,7 +84,12 @@ def _kernel_values(formula: Formula, row: np.ndarray) -> None:
 
 @kernel
 def _kernel_sums(
-    formula: Formula, vectors: np.ndarray, coefficients: np.ndarray, X: np.ndarray, out: np.ndarray
+    formula: Formula,
+    is_exact: bool,
+    vectors: np.ndarray,
+    coefficients: np.ndarray,
+    X: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """Take a tile of X at a time past all the vectors, so that each lane adds up one row's sum."""
     tile = aligned_rows(X.shape[1], np.int64(WIDE)).reshape(1, X.shape[1], WIDE)
@@ -95,9 +102,9 @@ def _kernel_sums(
         for first in range(0, len(vectors), _VECTORS_AT_ONCE):
             some = vectors[first : first + _VECTORS_AT_ONCE]
             compare(formula.form, tile[0], some, values)
-            _kernel_values(formula, flat[: len(some) * WIDE])
+            _kernel_values(formula, is_exact, flat[: len(some) * WIDE])
             for k in range(len(some)):
-                sums = fma(load_vector(values, (k, 0), WIDE), coefficients[first + k], sums)
+                sums = sums + load_vector(values, (k, 0), WIDE) * coefficients[first + k]
         store_vector(values, (0, 0), sums)
         for lane in range(min(WIDE, len(X) - start)):
             out[start + lane] = values[0, lane]

@@ -22,7 +22,7 @@ TIGHT, USUAL = Tolerances(delta_gradient=1e-9), Tolerances(delta_gradient=1e-3)
 
 
 def gram(kernel, X):
-    return np.array([Expansion.of(kernel, x[None], [1], 0).decisions(X) for x in X])
+    return np.array([Expansion.of(kernel, x[None], [1], 0).decisions(X, True) for x in X])
 
 
 def decisions(problem, report):

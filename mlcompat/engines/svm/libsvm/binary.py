@@ -65,7 +65,7 @@ class BinaryProblem:
         X, coefficients = self.cache.X, self.coefficients(solution)
         used = np.flatnonzero(coefficients)
         expansion = Expansion.of(self.kernel, X[used], coefficients[used], solution.bias)
-        return expansion.decisions(X[samples])
+        return expansion.decisions(X[samples], is_exact=True)
 
     def retrained_decision(self, sample: int) -> float:
         return self.decisions(self.solve(without=sample), slice(sample, sample + 1))[0]
