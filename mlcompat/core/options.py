@@ -22,13 +22,15 @@ class Option(NamedTuple):
     """One name-value argument.
 
     None and ``[]`` stand for the default. ``alone`` is the value that the name has when it ends
-    the call without one, as in ``cvpartition(n, "Leaveout")``.
+    the call without one, as in ``cvpartition(n, "Leaveout")``. ``formerly`` is an older name of
+    MATLAB's, which is accepted too.
     """
 
     default: Any
     rule: Rule
     summary: str
     alone: Any = None
+    formerly: str | None = None
 
     def check(self, name: str, value: Any) -> Any:
         """Give the converted value, or None where it stands for the default."""

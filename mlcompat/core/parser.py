@@ -26,6 +26,7 @@ class NameValueParser:
         self.hints = {**declaration.__annotations__, **added}
         self.options = {name: get_args(hint)[1] for name, hint in self.hints.items()}
         self.defaults = {name: option.default for name, option in self.options.items()}
+        self.renamed = {each.formerly: name for name, each in self.options.items() if each.formerly}
         self.slots = [each for each in self.own if each.kind is Parameter.POSITIONAL_OR_KEYWORD]
         rest = [each.name for each in self.own if each.kind is Parameter.VAR_POSITIONAL]
         self.takes_more_data = rest != ["pairs"]
@@ -58,7 +59,7 @@ class NameValueParser:
         """Tell whether text is an option's name, where a positional argument could stand."""
         if self.slots[position].default is Parameter.empty or (len(arguments) - position) % 2:
             return False
-        if matching(arguments[position], (*self.options, *self.refused)):
+        if self._meanings(arguments[position]):
             return True
         # What follows the last parameter must be a name; if it is not, this one was misspelled.
         is_last = position == len(self.slots) - 1 and not self.takes_more_data
@@ -75,12 +76,16 @@ class NameValueParser:
             arguments = (*arguments, self.options[last].alone)
         return list(zip(arguments[::2], arguments[1::2], strict=True))
 
+    def _meanings(self, text: str) -> list[str]:
+        names = matching(text, (*self.options, *self.renamed, *self.refused))
+        return list(dict.fromkeys(self.renamed.get(name, name) for name in names))
+
     def _resolve(self, text: str) -> str:
         if text in self.options:
             return text
         if text.lower() in self.own_names:
             return self.own_names[text.lower()]
-        names = matching(text, (*self.options, *self.refused))
+        names = self._meanings(text)
         if not names:
             hint = suggestion(text, self.options)
             raise OptionError(f"{self.title} has no option {text!r}. {hint}")
@@ -107,6 +112,7 @@ class NameValueParser:
         for name, option in self.options.items():
             default = f"; default {option.default!r}" if with_defaults else ""
             section += f"{name} : {option.rule.allowed}{default}\n"
-            section += textwrap.indent(option.summary, "    ") + "\n"
+            older = f" Its older name is {option.formerly}." if option.formerly else ""
+            section += textwrap.indent(option.summary + older, "    ") + "\n"
         head, title, examples = inspect.cleandoc(docstring or "").partition("Examples\n---")
         return f"{head.rstrip()}\n\n{section}\n{title}{examples}"
