@@ -41,7 +41,9 @@ def test_a_compact_model_fits_its_own_scores_by_maximum_likelihood():
     Mdl = ml.fitcsvm(X[:100], Y[:100]).compact()
     scores, before = Mdl.predict(X[100:], nargout=2)[1][:, 1:], ml.rng().State
     ScoreMdl = ml.fitPosterior(Mdl, X[100:], Y[100:])
-    expected = LogisticRegression(C=np.inf, tol=1e-10).fit(scores, Y[100:]).predict_proba(scores)
+    # Heavy rows turn the penalty off, whose own parameter changes name between releases.
+    peer = LogisticRegression(tol=1e-10).fit(scores, Y[100:], sample_weight=1e12)
+    expected = peer.predict_proba(scores)
     labels, posteriors = ScoreMdl.predict(X[100:], nargout=2)
     np.testing.assert_allclose(posteriors, expected, atol=1e-6)
     assert (labels == ScoreMdl.ClassNames[posteriors.argmax(axis=1)]).all()
