@@ -65,6 +65,9 @@ from .learners.svm.regression import (
     RegressionSVM,
     fitrsvm,
 )
+from .learners.tree.classification import ClassificationTree, CompactClassificationTree
+from .learners.tree.regression import CompactRegressionTree, RegressionTree
+from .learners.tree.template import fitctree, fitrtree, templateTree
 from .methods.charts import addMetrics, auc, average, modelOperatingPoint, sortClasses
 from .methods.folds import crossval, kfoldEdge, kfoldfun, kfoldLoss, kfoldMargin, kfoldPredict
 from .methods.models import compact, plot, refit, selectFeatures
@@ -83,6 +86,14 @@ from .methods.prediction import (
     resubPredict,
 )
 from .methods.svm import discardSupportVectors, resume
+from .methods.trees import (
+    cvloss,
+    nodeVariableRange,
+    predictorImportance,
+    prune,
+    surrogateAssociation,
+    view,
+)
 from .models.classification.partitioned import ClassificationPartitionedModel
 from .models.regression.partitioned import (
     RegressionPartitionedModel,
@@ -131,15 +142,18 @@ __all__ = [
     "ClassificationPartitionedECOC",
     "ClassificationPartitionedModel",
     "ClassificationSVM",
+    "ClassificationTree",
     "CompactClassificationDiscriminant",
     "CompactClassificationECOC",
     "CompactClassificationNaiveBayes",
     "CompactClassificationNeuralNetwork",
     "CompactClassificationSVM",
+    "CompactClassificationTree",
     "CompactRegressionNeuralNetwork",
     "CompactRegressionQuantileLinear",
     "CompactRegressionQuantileNeuralNetwork",
     "CompactRegressionSVM",
+    "CompactRegressionTree",
     "ConfusionMatrixChart",
     "DataError",
     "FeatureSelectionNCAClassification",
@@ -158,6 +172,7 @@ __all__ = [
     "RegressionQuantileLinear",
     "RegressionQuantileNeuralNetwork",
     "RegressionSVM",
+    "RegressionTree",
     "Report",
     "SequentialSelection",
     "SizeError",
@@ -173,6 +188,7 @@ __all__ = [
     "confusionchart",
     "confusionmat",
     "crossval",
+    "cvloss",
     "cvpartition",
     "designSet",
     "designecoc",
@@ -187,10 +203,12 @@ __all__ = [
     "fitcnb",
     "fitcnet",
     "fitcsvm",
+    "fitctree",
     "fitrnet",
     "fitrqlinear",
     "fitrqnet",
     "fitrsvm",
+    "fitrtree",
     "fscnca",
     "fsrnca",
     "gmmcEval",
@@ -223,6 +241,7 @@ __all__ = [
     "nbcEval",
     "nbcTrain",
     "ncaLambdaSearch",
+    "nodeVariableRange",
     "parpool",
     "pdist2",
     "perfCv",
@@ -232,6 +251,8 @@ __all__ = [
     "prData",
     "prctile",
     "predict",
+    "predictorImportance",
+    "prune",
     "qcEval",
     "qcTrain",
     "quantile",
@@ -257,6 +278,7 @@ __all__ = [
     "sortClasses",
     "statset",
     "summary",
+    "surrogateAssociation",
     "svmcEval",
     "svmcTrain",
     "templateDiscriminant",
@@ -264,7 +286,9 @@ __all__ = [
     "templateKNN",
     "templateNaiveBayes",
     "templateSVM",
+    "templateTree",
     "test",
     "training",
+    "view",
     "zscore",
 ]

@@ -27,10 +27,16 @@ VARIANTS = {
         {"NumNeighbors": 5, "Standardize": True, "Distance": "cosine"},
     ],
     "fitcdiscr": [{"DiscrimType": "pseudoQuadratic"}, {"Gamma": 0.3, "Delta": 0.1}],
-    "fitcecoc": [{"Learners": "knn"}, {"Learners": ml.templateSVM(KernelScale="auto")}],
+    "fitcecoc": [
+        {"Learners": "knn"},
+        {"Learners": ml.templateTree(MaxNumSplits=3)},
+        {"Learners": ml.templateSVM(KernelScale="auto")},
+    ],
     "fitcnb": [{"DistributionNames": "kernel"}],
     "fitcsvm": [{"KernelFunction": "rbf", "KernelScale": "auto", "Standardize": True}],
     "fitrsvm": [{"KernelFunction": "rbf", "KernelScale": "auto", "Standardize": True}],
+    "fitctree": [{"NumVariablesToSample": 2, "Surrogate": "on", "SplitCriterion": "deviance"}],
+    "fitrtree": [{"NumVariablesToSample": 2, "Surrogate": "on"}],
     "fitrqlinear": [{"Standardize": True, "Quantiles": [0.2, 0.7]}],
 }
 # These take two classes only.

@@ -75,6 +75,13 @@ CALLS = {
     "designecoc": lambda X, y: (3, "onevsall"),
     "fitcknn": lambda X, y: (X, y),
     "templateKNN": lambda X, y: (),
+    **dict.fromkeys(("fitctree", "fitrtree"), lambda X, y: (X, y)),
+    "templateTree": lambda X, y: (),
+    **dict.fromkeys(("prune", "cvloss", "view"), lambda X, y: (fitted("fitctree"),)),
+    "predictorImportance": lambda X, y: (fitted("fitrtree"),),
+    **dict.fromkeys(
+        ("surrogateAssociation", "nodeVariableRange"), lambda X, y: (fitted("fitctree"), 1)
+    ),
     **dict.fromkeys(("fitcsvm", "fitrsvm"), lambda X, y: (X, y)),
     **dict.fromkeys(("fitPosterior", "fitSVMPosterior"), lambda X, y: (fitted("fitcsvm"), X, y)),
     "templateSVM": lambda X, y: (),

@@ -14,6 +14,7 @@ from mlcompat.learners.ecoc.codings import CODING
 from mlcompat.learners.knn.template import KNNTemplate
 from mlcompat.learners.naive_bayes.template import NaiveBayesTemplate
 from mlcompat.learners.svm.classification import SVMTemplate
+from mlcompat.learners.tree.template import ClassificationTreeTemplate, TreeTemplate
 from mlcompat.models.classification.options import ClassifierOptions
 from mlcompat.models.classification.scores import LossFunction
 from mlcompat.models.classification.template import ClassifierTemplate
@@ -27,10 +28,14 @@ TEMPLATES: dict[str, type[ClassifierTemplate]] = {
     "knn": KNNTemplate,
     "discriminant": DiscriminantTemplate,
     "naivebayes": NaiveBayesTemplate,
+    "tree": ClassificationTreeTemplate,
 }
-_OTHER_LEARNERS = tuple({"tree", "linear", "kernel", "ensemble"} - TEMPLATES.keys())
-_LEARNER = choice(*TEMPLATES, refused=_OTHER_LEARNERS) | instance(
-    ClassifierTemplate, "a classifier's template"
+_OTHER_LEARNERS = tuple({"linear", "kernel", "ensemble"} - TEMPLATES.keys())
+_TEMPLATE = instance(ClassifierTemplate, "a classifier's template")
+_LEARNER = choice(*TEMPLATES, refused=_OTHER_LEARNERS) | _TEMPLATE._replace(
+    convert=lambda value: _TEMPLATE.convert(
+        value.for_task("classification") if isinstance(value, TreeTemplate) else value
+    )
 )
 _LEARNERS = _LEARNER | Rule("a list with one for each column", list_of(_LEARNER).convert)
 BINARY_LOSS = choice(*(loss.name.lower() for loss in Loss)) | FUNCTION
@@ -48,7 +53,7 @@ class ECOCOptions(VerboseOption, total=False):
         Option("onevsone", CODING, "This is a design of designecoc, or a matrix of your own."),
     ]
     Learners: Annotated[
-        Learner | Sequence[Learner],
+        Learner | TreeTemplate | Sequence[Learner | TreeTemplate],
         Option("svm", _LEARNERS, "These are fitted to the columns of the coding."),
     ]
     FitPosterior: Annotated[

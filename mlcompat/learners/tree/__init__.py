@@ -1,0 +1,1 @@
+"""Single decision trees, and what all learners made of trees share."""
