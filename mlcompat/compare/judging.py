@@ -35,8 +35,9 @@ def column_values(series: "pd.Series") -> np.ndarray:
 
 def is_cell(value: object) -> bool:
     """Tell a list of separate things from a vector or matrix that is spelled as a list."""
-    if isinstance(value, Printed) or not isinstance(value, list | tuple):
-        return isinstance(value, np.ndarray) and value.dtype == object and is_cell(value.tolist())
+    holds_objects = isinstance(value, np.ndarray) and value.dtype == object and value.ndim
+    if isinstance(value, Printed) or not (holds_objects or isinstance(value, list | tuple)):
+        return False
     try:
         _array(value)
     except DataError:

@@ -217,3 +217,13 @@ print(ml.Struct(X=np.eye(4)))
     shown = run_python(code, PYTHONIOENCODING="cp1251")
     assert "MATLAB 2x2, Python 3x3" in shown and r"gr\xf6sse" in shown
     assert "X: [4x4 double]" in shown
+
+
+def test_a_cell_array_whose_cells_have_one_size_is_compared_cell_by_cell():
+    def cells(last):
+        made = np.empty(2, object)
+        made[0], made[1] = np.array(["a", "b"]), np.array(["c", last])
+        return {"levels": made}
+
+    assert ml.sidebyside(cells("d"), cells("d")).ok
+    assert not ml.sidebyside(cells("d"), cells("e")).ok
