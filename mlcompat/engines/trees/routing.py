@@ -16,8 +16,9 @@ from mlcompat.engines.trees import routing_kernels as kernels
 from mlcompat.engines.trees.nodes import Trees
 from mlcompat.engines.trees.routing_kernels import SKIPPED
 
-_BLOCK_ROWS = 512  # A block stays in the cache while it meets one tree after another.
-_WORK_PER_DESCENT = 300
+_BLOCK_ROWS = 1000  # A block stays in the cache while it meets one tree after another.
+_FEWEST_ROWS = 250  # Fewer would not repay the loading of a large tree.
+_WORK_PER_DESCENT = 100
 _MOST_STOPS_HELD = 2**22
 
 
@@ -145,7 +146,7 @@ def batch_size(rows: int) -> int:
 
 
 def _spans(rows: int, trees: int) -> list[slice]:
-    return split_into_blocks(rows, trees * _WORK_PER_DESCENT, _BLOCK_ROWS)
+    return split_into_blocks(rows, trees * _WORK_PER_DESCENT, _FEWEST_ROWS)
 
 
 def _blocks(span: slice) -> Iterator[slice]:

@@ -7,11 +7,13 @@ import numpy as np
 from mlcompat.compiled.jit import inlined, kernel, subroutine
 
 SKIPPED = -1
-# A node that a plain comparison cannot pass, such as a leaf, has a NaN cut and is its own `left`.
+# A row goes right if its value is above `cut`, which is therefore the number just below the
+# split's. No value is above the cut of a leaf or of another kind of split, each its own `left`.
 PACKED_NODE = np.dtype(
     [("cut", np.float64), ("predictor", np.uint32), ("left", np.uint32)], align=True
 )
-_STEPS_PER_ROUND = 3
+_LEAF, _OTHER_SPLIT = np.nan, np.inf
+_STEPS_PER_ROUND = 5
 
 
 class Splits(NamedTuple):
@@ -34,11 +36,14 @@ def pack(node_starts: np.ndarray, splits: Splits, nodes: np.ndarray, steps: np.n
         comparisons = 0
         for index in range(node_starts[tree], node_starts[tree + 1]):
             node, split, left = nodes[index], splits.starts[index], splits.children[index, 0]
-            node.cut, node.predictor, node.left = np.nan, 0, index
-            if left and splits.flip[split] == 1 and not np.isnan(splits.cut[split]):
-                node.cut, node.predictor = splits.cut[split], splits.predictor[split]
+            node.cut, node.predictor, node.left = _LEAF, 0, index
+            if left and splits.flip[split] == 1 and np.isfinite(splits.cut[split]):
+                node.cut = np.nextafter(splits.cut[split], -np.inf)
+                node.predictor = splits.predictor[split]
                 node.left = node_starts[tree] + left
                 comparisons += 1
+            elif left:
+                node.cut = _OTHER_SPLIT
         steps[tree] = min(comparisons, _STEPS_PER_ROUND)
 
 
@@ -88,18 +93,17 @@ def _descend(
             for slot in range(count):
                 node = nodes[places[slot]]
                 value = x[offsets[slot] + node.predictor]
-                if value == value:
-                    places[slot] = node.left + np.uint64(value >= node.cut)
+                if not np.isnan(value):
+                    places[slot] = node.left + np.uint64(value > node.cut)
         moving = np.uint64(0)
         for slot in range(count):
             row, offset, place = rows[slot], offsets[slot], places[slot]
-            node, child = nodes[place], splits.children[place, 0]
-            value = x[offset + node.predictor]
-            moves = child != 0
-            if moves & (np.isnan(value) | (node.left == place)):
+            node = nodes[place]
+            moves = node.left != place
+            if node.cut == _OTHER_SPLIT or np.isnan(x[offset + node.predictor]):
                 side = _side(splits, np.int64(place), x, np.int64(offset))
                 moves = side >= 0
-                place = np.uint64(root + child + side) if moves else place
+                place = np.uint64(root + splits.children[place, 0] + side) if moves else place
             stops[row] = place
             rows[moving], offsets[moving], places[moving] = row, offset, place
             moving += np.uint64(moves)
