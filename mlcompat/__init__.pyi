@@ -68,6 +68,8 @@ from .learners.svm.regression import (
 from .learners.tree.classification import ClassificationTree, CompactClassificationTree
 from .learners.tree.regression import CompactRegressionTree, RegressionTree
 from .learners.tree.template import fitctree, fitrtree, templateTree
+from .learners.treebagger.bagger import TreeBagger
+from .learners.treebagger.compact import CompactTreeBagger
 from .methods.charts import addMetrics, auc, average, modelOperatingPoint, sortClasses
 from .methods.folds import crossval, kfoldEdge, kfoldfun, kfoldLoss, kfoldMargin, kfoldPredict
 from .methods.models import compact, plot, refit, selectFeatures
@@ -86,6 +88,19 @@ from .methods.prediction import (
     resubPredict,
 )
 from .methods.svm import discardSupportVectors, resume
+from .methods.treebagger import (
+    append,
+    error,
+    fillprox,
+    growTrees,
+    meanMargin,
+    oobError,
+    oobMeanMargin,
+    oobQuantileError,
+    oobQuantilePredict,
+    quantileError,
+    quantilePredict,
+)
 from .methods.trees import (
     cvloss,
     nodeVariableRange,
@@ -154,6 +169,7 @@ __all__ = [
     "CompactRegressionQuantileNeuralNetwork",
     "CompactRegressionSVM",
     "CompactRegressionTree",
+    "CompactTreeBagger",
     "ConfusionMatrixChart",
     "DataError",
     "FeatureSelectionNCAClassification",
@@ -177,8 +193,10 @@ __all__ = [
     "SequentialSelection",
     "SizeError",
     "Struct",
+    "TreeBagger",
     "Undecoded",
     "addMetrics",
+    "append",
     "auc",
     "average",
     "classifierEval",
@@ -195,6 +213,8 @@ __all__ = [
     "discardSupportVectors",
     "dsClassSize",
     "edge",
+    "error",
+    "fillprox",
     "fitPosterior",
     "fitSVMPosterior",
     "fitcdiscr",
@@ -213,6 +233,7 @@ __all__ = [
     "fsrnca",
     "gmmcEval",
     "gmmcTrain",
+    "growTrees",
     "grp2idx",
     "inputNormalize",
     "inputSelectExhaustive",
@@ -236,12 +257,17 @@ __all__ = [
     "mahal",
     "margin",
     "maxk",
+    "meanMargin",
     "mink",
     "modelOperatingPoint",
     "nbcEval",
     "nbcTrain",
     "ncaLambdaSearch",
     "nodeVariableRange",
+    "oobError",
+    "oobMeanMargin",
+    "oobQuantileError",
+    "oobQuantilePredict",
     "parpool",
     "pdist2",
     "perfCv",
@@ -256,6 +282,8 @@ __all__ = [
     "qcEval",
     "qcTrain",
     "quantile",
+    "quantileError",
+    "quantilePredict",
     "rand",
     "randi",
     "randn",

@@ -30,6 +30,10 @@ def squared_error(Xtrain, ytrain, Xtest, ytest):
     return np.square(nearest_response(Xtrain, ytrain, Xtest) - ytest).sum()
 
 
+def bagger(X, y, method="classification"):
+    return ml.TreeBagger(3, X, y, Method=method, OOBPrediction=True)
+
+
 @functools.cache
 def fitted(name, **options):
     ml.rng(0)
@@ -74,6 +78,16 @@ CALLS = {
     "templateECOC": lambda X, y: (),
     "designecoc": lambda X, y: (3, "onevsall"),
     "fitcknn": lambda X, y: (X, y),
+    "TreeBagger": lambda X, y: (3, X, y, "OOBPredictorImportance", "on"),
+    **dict.fromkeys(("error", "meanMargin"), lambda X, y: (fitted("TreeBagger"), X, y)),
+    **dict.fromkeys(("oobError", "oobMeanMargin", "fillprox"), lambda X, y: (bagger(X, y),)),
+    "quantilePredict": lambda X, y: (fitted("TreeBagger", Method="regression"), X),
+    "quantileError": lambda X, y: (fitted("TreeBagger", Method="regression"), X, y),
+    **dict.fromkeys(
+        ("oobQuantilePredict", "oobQuantileError"), lambda X, y: (bagger(X, y, "regression"),)
+    ),
+    "growTrees": lambda X, y: (fitted("TreeBagger"), 2),
+    "append": lambda X, y: (fitted("TreeBagger"),) * 2,
     "templateKNN": lambda X, y: (),
     **dict.fromkeys(("fitctree", "fitrtree"), lambda X, y: (X, y)),
     "templateTree": lambda X, y: (),

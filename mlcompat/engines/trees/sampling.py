@@ -14,6 +14,15 @@ def sample_size(rows: int, fraction: float) -> int:
     return math.ceil(fraction * rows)
 
 
+def draw_bag(weights: np.ndarray, count: int, replace: bool) -> np.ndarray:
+    """Do as `draw_rows`, but leave the rows in their own order if each is taken once.
+
+    The order settles tied splits, and MATLAB's figures for such samples are those of row order.
+    """
+    rows = draw_rows(weights, count, replace)
+    return rows if replace or len(rows) < len(weights) else np.arange(len(rows))
+
+
 def draw_rows(weights: np.ndarray, count: int, replace: bool) -> np.ndarray:
     """Draw rows with chances in proportion to their weights, and give them in the order drawn.
 

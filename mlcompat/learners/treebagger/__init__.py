@@ -1,0 +1,1 @@
+"""``TreeBagger``: MATLAB's older random forest, which has methods and defaults of its own."""
