@@ -30,6 +30,21 @@ from .learners.ecoc.codings import designecoc
 from .learners.ecoc.model import ClassificationECOC, CompactClassificationECOC
 from .learners.ecoc.partitioned import ClassificationPartitionedECOC
 from .learners.ecoc.template import fitcecoc, templateECOC
+from .learners.ensemble.classification import (
+    ClassificationBaggedEnsemble,
+    ClassificationEnsemble,
+    CompactClassificationEnsemble,
+)
+from .learners.ensemble.functions import fitcensemble, fitensemble, fitrensemble, templateEnsemble
+from .learners.ensemble.partitioned import (
+    ClassificationPartitionedEnsemble,
+    RegressionPartitionedEnsemble,
+)
+from .learners.ensemble.regression import (
+    CompactRegressionEnsemble,
+    RegressionBaggedEnsemble,
+    RegressionEnsemble,
+)
 from .learners.knn.model import ClassificationKNN
 from .learners.knn.template import fitcknn, templateKNN
 from .learners.linear.quantile import (
@@ -71,6 +86,14 @@ from .learners.tree.template import fitctree, fitrtree, templateTree
 from .learners.treebagger.bagger import TreeBagger
 from .learners.treebagger.compact import CompactTreeBagger
 from .methods.charts import addMetrics, auc, average, modelOperatingPoint, sortClasses
+from .methods.ensembles import (
+    oobEdge,
+    oobLoss,
+    oobMargin,
+    oobPermutedPredictorImportance,
+    oobPredict,
+    removeLearners,
+)
 from .methods.folds import crossval, kfoldEdge, kfoldfun, kfoldLoss, kfoldMargin, kfoldPredict
 from .methods.models import compact, plot, refit, selectFeatures
 from .methods.partitions import repartition, summary, test, training
@@ -149,21 +172,26 @@ from .toolbox.train_eval import classifierEval, classifierTrain
 
 __version__: str
 __all__ = [
+    "ClassificationBaggedEnsemble",
     "ClassificationDiscriminant",
     "ClassificationECOC",
+    "ClassificationEnsemble",
     "ClassificationKNN",
     "ClassificationNaiveBayes",
     "ClassificationNeuralNetwork",
     "ClassificationPartitionedECOC",
+    "ClassificationPartitionedEnsemble",
     "ClassificationPartitionedModel",
     "ClassificationSVM",
     "ClassificationTree",
     "CompactClassificationDiscriminant",
     "CompactClassificationECOC",
+    "CompactClassificationEnsemble",
     "CompactClassificationNaiveBayes",
     "CompactClassificationNeuralNetwork",
     "CompactClassificationSVM",
     "CompactClassificationTree",
+    "CompactRegressionEnsemble",
     "CompactRegressionNeuralNetwork",
     "CompactRegressionQuantileLinear",
     "CompactRegressionQuantileNeuralNetwork",
@@ -181,7 +209,10 @@ __all__ = [
     "NCALambdaSearch",
     "NotSupportedError",
     "OptionError",
+    "RegressionBaggedEnsemble",
+    "RegressionEnsemble",
     "RegressionNeuralNetwork",
+    "RegressionPartitionedEnsemble",
     "RegressionPartitionedModel",
     "RegressionPartitionedQuantileModel",
     "RegressionPartitionedSVM",
@@ -219,11 +250,14 @@ __all__ = [
     "fitSVMPosterior",
     "fitcdiscr",
     "fitcecoc",
+    "fitcensemble",
     "fitcknn",
     "fitcnb",
     "fitcnet",
     "fitcsvm",
     "fitctree",
+    "fitensemble",
+    "fitrensemble",
     "fitrnet",
     "fitrqlinear",
     "fitrqnet",
@@ -264,8 +298,13 @@ __all__ = [
     "nbcTrain",
     "ncaLambdaSearch",
     "nodeVariableRange",
+    "oobEdge",
     "oobError",
+    "oobLoss",
+    "oobMargin",
     "oobMeanMargin",
+    "oobPermutedPredictorImportance",
+    "oobPredict",
     "oobQuantileError",
     "oobQuantilePredict",
     "parpool",
@@ -290,6 +329,7 @@ __all__ = [
     "randperm",
     "randsample",
     "refit",
+    "removeLearners",
     "repairs",
     "repartition",
     "resubEdge",
@@ -311,6 +351,7 @@ __all__ = [
     "svmcTrain",
     "templateDiscriminant",
     "templateECOC",
+    "templateEnsemble",
     "templateKNN",
     "templateNaiveBayes",
     "templateSVM",

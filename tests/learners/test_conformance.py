@@ -17,6 +17,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 # Options that keep a learner's fits short, and further sets that take other paths through it.
 QUICK = {
+    "fitcensemble": {"NumLearningCycles": 5},
+    "fitrensemble": {"NumLearningCycles": 5},
     "fitcnet": {"IterationLimit": 30},
     "fitrnet": {"IterationLimit": 30},
     "fitrqnet": {"IterationLimit": 30, "Quantiles": [0.25, 0.5]},
@@ -32,6 +34,8 @@ VARIANTS = {
         {"Learners": ml.templateTree(MaxNumSplits=3)},
         {"Learners": ml.templateSVM(KernelScale="auto")},
     ],
+    "fitcensemble": [{"Method": "Bag"}, {"Method": "Subspace", "NPredToSample": 2}],
+    "fitrensemble": [{"Method": "Bag"}],
     "fitcnb": [{"DistributionNames": "kernel"}],
     "fitcsvm": [{"KernelFunction": "rbf", "KernelScale": "auto", "Standardize": True}],
     "fitrsvm": [{"KernelFunction": "rbf", "KernelScale": "auto", "Standardize": True}],

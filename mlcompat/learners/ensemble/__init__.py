@@ -1,0 +1,1 @@
+"""Ensembles: bagging, boosting and random subspaces."""
