@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def prune(tree: MatlabObject, /, *pairs: object, **options: object) -> Any:
+def prune(model: MatlabObject, /, *pairs: object, **options: object) -> Any:
     """Give a tree that is cut back to a Level, at an Alpha, or at some Nodes.
 
     Examples
@@ -21,10 +21,10 @@ def prune(tree: MatlabObject, /, *pairs: object, **options: object) -> Any:
     >>> ml.prune(ml.fitctree(iris.input.T, iris.output), "Level", 2).NodeSize
     array([150,  50, 100,  54,  46])
     """
-    return method_of(tree, "prune")(*pairs, **options)
+    return method_of(model, "prune")(*pairs, **options)
 
 
-def cvloss(tree: MatlabObject, /, *pairs: object, nargout: int = 1, **options: object) -> Any:
+def cvloss(model: MatlabObject, /, *pairs: object, nargout: int = 1, **options: object) -> Any:
     """Cross-validate a tree's loss at some levels of pruning, to find the best.
 
     Examples
@@ -33,7 +33,7 @@ def cvloss(tree: MatlabObject, /, *pairs: object, nargout: int = 1, **options: o
     >>> round(ml.cvloss(ml.fitctree(iris.input.T, iris.output), "Subtrees", 4), 4)
     0.6667
     """
-    return method_of(tree, "cvloss", nargout)(*pairs, **options)
+    return method_of(model, "cvloss", nargout)(*pairs, **options)
 
 
 def predictorImportance(model: MatlabObject, /, *, nargout: int = 1) -> Any:
@@ -48,7 +48,7 @@ def predictorImportance(model: MatlabObject, /, *, nargout: int = 1) -> Any:
     return method_of(model, "predictorImportance", nargout)()
 
 
-def surrogateAssociation(tree: MatlabObject, /, *arguments: object) -> np.ndarray:
+def surrogateAssociation(model: MatlabObject, /, *arguments: object) -> np.ndarray:
     """Measure how well each predictor can stand in for each other, at all nodes or at some.
 
     Examples
@@ -58,10 +58,10 @@ def surrogateAssociation(tree: MatlabObject, /, *arguments: object) -> np.ndarra
     >>> ml.surrogateAssociation(Mdl, 1)[2].round(2)
     array([0.76, 0.5 , 1.  , 1.  ])
     """
-    return method_of(tree, "surrogateAssociation")(*arguments)
+    return method_of(model, "surrogateAssociation")(*arguments)
 
 
-def nodeVariableRange(tree: MatlabObject, /, *arguments: object, **options: object) -> Struct:
+def nodeVariableRange(model: MatlabObject, /, *arguments: object, **options: object) -> Struct:
     """Give the values of each predictor that lead to a node.
 
     Examples
@@ -70,10 +70,10 @@ def nodeVariableRange(tree: MatlabObject, /, *arguments: object, **options: obje
     >>> ml.nodeVariableRange(ml.fitctree(iris.input.T, iris.output), 2).x3
     array([-inf, 24.5])
     """
-    return method_of(tree, "nodeVariableRange")(*arguments, **options)
+    return method_of(model, "nodeVariableRange")(*arguments, **options)
 
 
-def view(tree: MatlabObject, /, *pairs: object, **options: object) -> "Axes | None":
+def view(model: MatlabObject, /, *pairs: object, **options: object) -> "Axes | None":
     """Print a tree's rules, or draw it with ``Mode="graph"``.
 
     Examples
@@ -84,4 +84,4 @@ def view(tree: MatlabObject, /, *pairs: object, **options: object) -> "Axes | No
     2  fit = 1
     3  fit = 11
     """
-    return method_of(tree, "view")(*pairs, **options)
+    return method_of(model, "view")(*pairs, **options)

@@ -11,19 +11,18 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mlcompat.plots.axes import as_plain_text
-from mlcompat.plots.room import POINTS_PER_INCH, abbreviated, roomy_axes, slot_in_points, widest
+from mlcompat.plots.room import POINTS_PER_INCH, abbreviated, roomy_axes, widest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_ENDS = 64
-_MOST_LEVELS = 12
-_LONGEST_NAME = 24
-_FONT_SIZE, _SMALLEST_FONT_SIZE = 10, 6
-_LARGEST_FIGURE = (24, 18)  # In inches.
-_MARGINS = np.array([12, 40])  # In points, for the layout's padding and the title.
-_ROW = 2.0
-_GAP = 0.7
+_LONGEST_NAME = 28
+_FONT_SIZE, _SMALLEST_FONT_SIZE = 10, 7
+_SMALLEST_FIGURE, _LARGEST_FIGURE = np.array([(5, 2), (20, 16)])  # In inches.
+_MARGINS = np.array([8, 30])  # In points, for the layout's padding and the title.
+_ROW = 2.3
+_GAP = 0.8
 
 
 class Rule(NamedTuple):
@@ -56,12 +55,16 @@ class _Layout(NamedTuple):
 
 def plot_tree(tree: Diagram, ax: "Axes | None") -> "Axes":
     """Draw a tree. Of one that would not be readable, draw the splits that most rows reach."""
-    layout = _layout(tree, _MOST_ENDS)
+    layout = _largest_layout(tree, _LARGEST_FIGURE * POINTS_PER_INCH - _MARGINS)
     inches = (layout.size * _FONT_SIZE + _MARGINS) / POINTS_PER_INCH
-    ax = roomy_axes(ax, tuple(np.clip(inches, (5, 2), _LARGEST_FIGURE)))
-    room = np.maximum(slot_in_points(ax) - _MARGINS, _MARGINS)
-    while (room / layout.size).min() < _SMALLEST_FONT_SIZE and len(layout.ends) > 2:
-        layout = _layout(tree, len(layout.ends) * 7 // 8)
+    ax = roomy_axes(ax, tuple(np.clip(inches, _SMALLEST_FIGURE, _LARGEST_FIGURE)))
+    ax.set_axis_off()
+    ax.set_title(tree.title)
+    room = _room_in_points(ax)
+    if (layout.size * _SMALLEST_FONT_SIZE > room).any():
+        layout = _largest_layout(tree, room)
+    if (shown := len(layout.depths)) < len(tree.sizes):
+        ax.set_title(f"{tree.title}: {shown} of {len(tree.sizes):,} nodes")
     font_size = min(_FONT_SIZE, (room / layout.size).min())
     _draw_branches(ax, tree, layout, font_size)
     _draw_ends(ax, tree, layout, font_size)
@@ -69,15 +72,29 @@ def plot_tree(tree: Diagram, ax: "Axes | None") -> "Axes":
     width, height = room / font_size
     left, top = (layout.size - (width, height)) / 2 - (_GAP, _ROW)
     ax.set(xlim=(left, left + width), ylim=(top + height, top))
-    ax.set_axis_off()
-    shown, count = len(layout.depths), len(tree.sizes)
-    ax.set_title(tree.title if shown == count else f"{tree.title}: {shown} of {count:,} nodes")
     return ax
 
 
-def _layout(tree: Diagram, most_ends: int) -> _Layout:
-    depths = _shown_depths(tree, most_ends)
-    rows = _rows(tree, depths)
+def _room_in_points(ax: "Axes") -> np.ndarray:
+    figure = ax.figure.figure
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    return np.asarray(ax.bbox.size) * POINTS_PER_INCH / figure.dpi
+
+
+def _largest_layout(tree: Diagram, room: np.ndarray) -> _Layout:
+    """Lay out as much of the tree as is readable in this many points, and at least one split."""
+    width, height = room / _SMALLEST_FONT_SIZE
+    most_ends = most_levels = int(np.clip(height / _ROW - 0.5, 2, _MOST_ENDS))
+    while True:
+        layout = _layout(tree, _shown_depths(tree, most_ends, most_levels))
+        if layout.size[0] <= width or len(layout.columns) <= 2:
+            return layout
+        fitting = int(np.searchsorted(layout.columns, width))
+        most_levels = max(1, min(fitting, len(layout.columns) - 2))
+
+
+def _layout(tree: Diagram, depths: dict[int, int]) -> _Layout:
     ends = _end_labels(tree, [node for node in depths if tree.children[node, 0] not in depths])
     conditions = _conditions(tree, [node for node in depths if node not in ends])
     widths = [
@@ -85,15 +102,13 @@ def _layout(tree: Diagram, most_ends: int) -> _Layout:
         for depth in range(max(depths.values()) + 1)
     ]
     columns = np.cumsum(widths) - widths[0]
-    width = max(columns[depths[node]] + widest([label]) for node, label in ends.items())
-    size = np.array([width + 3 * _GAP, _ROW * (len(ends) + 0.5)])
-    return _Layout(depths, rows, conditions, ends, columns, size)
+    size = np.array([columns[-1] + widest([*ends.values()]) + 3 * _GAP, _ROW * (len(ends) + 0.5)])
+    return _Layout(depths, _rows(tree, depths), conditions, ends, columns, size)
 
 
-def _shown_depths(tree: Diagram, most_ends: int) -> dict[int, int]:
+def _shown_depths(tree: Diagram, most_ends: int, most_levels: int) -> dict[int, int]:
     """Open the largest branch again and again, until there is no more room."""
     depths, waiting = {0: 0}, [(0, 0)]
-    most_levels = _MOST_LEVELS if len(tree.sizes) >= 2 * most_ends else most_ends
     while waiting and len(depths) < 2 * most_ends - 1:
         _, node = heapq.heappop(waiting)
         if tree.children[node, 0] >= 0 and depths[node] < most_levels:

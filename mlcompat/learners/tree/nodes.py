@@ -1,7 +1,7 @@
 """A tree's node properties, which have a row per node and count nodes from 1."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +29,11 @@ class HasNodes(Model):
         if trees.tree_count != 1:
             raise ValueError("it does not hold one tree")
         return trees
+
+    def _as_sound(self) -> Self:
+        """Skip the check of nodes that are known to be sound; it would slow small fits."""
+        vars(self)["_engine"] = Trees(**self._nodes)
+        return self
 
     def _class_count(self) -> int:
         return 0

@@ -157,6 +157,9 @@ class FullTree(FullModel, Tree):
         """
         return cls._template_kind.of(options)
 
+    def compact(self) -> Any:
+        return super().compact()._as_sound()
+
     @matlab_call()
     def prune(self, *pairs: object, **options: Unpack[PruneOptions]) -> Self:
         """Give a smaller tree, with its nodes numbered afresh; with no option, fill in PruneList.
@@ -225,7 +228,7 @@ class FullTree(FullModel, Tree):
 
 
 def _fold_sums(alphas: np.ndarray, criterion: str | None, job: Job) -> np.ndarray:
-    tree: Tree = job.fit()._replace(_prune_criterion=criterion)
+    tree: Tree = job.fit()._replace(_prune_criterion=criterion)._as_sound()
     data, test = job.data, cast(Split, job.split).test
     rows = Judged(tree._stops(encoded_for(tree, data, test)), data.y[test], data.weights[test])
     return tree._loss_sums(rows)[:, tree._subtrees.level_at(alphas)]

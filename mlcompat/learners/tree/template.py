@@ -125,7 +125,8 @@ class TaskTemplate(TreeTemplate):
         settings = self.settings(data)
         grown = grow(ranked(data), data.rows, data.y, data.weights, settings, split_weights)
         nodes = stored(self.finished(grown.tree, data.classes))
-        return self._model._fitted(self, data, _nodes=nodes, _prune_criterion=self.prune_criterion)
+        model = self._model._fitted(self, data, _nodes=nodes, _prune_criterion=self.prune_criterion)
+        return model._as_sound()
 
     def finished(self, tree: Trees, classes: Classes | None) -> Trees:
         """Merge leaves if asked. Twoing has no impurity, so its nodes' risk is their error."""

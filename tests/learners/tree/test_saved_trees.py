@@ -63,7 +63,7 @@ def regrown(saved):
 )
 def test_a_saved_tree_grows_again(reference_folder, monkeypatch, name, count):
     # mat-io loses a whole session over an enumeration without values, and no tree needs one.
-    monkeypatch.setattr(MatSubsystem, "load_mcos_enumeration", lambda *arguments: None)
+    monkeypatch.setattr(MatSubsystem, "load_mcos_enumeration", lambda *given, **named: None)
     path = reference_folder.parent / "matfiles" / "models" / f"{name}.mat"
     trees = list(trees_in(matio.load_from_mat(str(path))))
     assert len(trees) == count
