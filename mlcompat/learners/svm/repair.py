@@ -32,7 +32,7 @@ def sound_solution(rows: TrainingRows, settings: Struct, given: Mapping[str, obj
     """Follow MATLAB's path, and if that proves useless give a better solution with a warning."""
     dual = Dual.of(rows, settings)
     is_ours = _OBEYED.isdisjoint(given) and not callable(settings["KernelFunction"])
-    if not (is_ours and repairs_are_on()) or _is_unit_sized(rows, settings):
+    if not (is_ours and repairs_are_on()):
         return solution_of(dual)
     try:
         solution = solution_of(dual)
@@ -84,6 +84,10 @@ def _remedy(dual: Dual, given: Mapping[str, object]) -> dict[str, float]:
 
 def _is_useless(solution: Solution, given: Mapping[str, object]) -> bool:
     dual, rows = solution.dual, solution.dual.rows
+    has_stalled = _has_stalled(solution)
+    # Even on data of modest size, a polynomial kernel can keep the solver from converging.
+    if (solution.has_converged or not has_stalled) and _is_unit_sized(rows, dual.settings):
+        return False
     decisions, is_isolated = _decisions(solution)
     if rows.task == "one class":  # Then most new rows would be called outliers.
         return bool(rows.weights[is_isolated].sum() > 0.5)
@@ -91,7 +95,6 @@ def _is_useless(solution: Solution, given: Mapping[str, object]) -> bool:
         return True
     loss = _mean(rows, losses)
     constant = _mean(rows, _losses(rows, np.full(len(losses), _mean(rows, rows.y))))
-    has_stalled = _has_stalled(solution)
     if loss <= constant * (_NEGLIGIBLE if has_stalled else 0.5) or not constant:
         return False
     changes = _remedy(dual, given) | {"Verbose": 0, "OutlierFraction": 0}

@@ -84,3 +84,10 @@ def test_noise_and_sound_fits_are_left_alone(kernel):
             assert_left_alone(ml.fitrsvm, unit * X[:40], noise, KernelFunction=kernel)
     assert_left_alone(ml.fitcsvm, X * [1, 1, 1e-3], Y > 0, KernelFunction=kernel)
     assert_left_alone(ml.fitrsvm, X * [1, 1, 1e-3], 3 * Y + 50, KernelFunction=kernel)
+
+
+def test_a_fit_that_stalls_on_data_of_modest_size_is_repaired():
+    rows = np.random.default_rng(0).uniform(0, 10, (80, 3))
+    y = rows[:, 0] / 2 + np.sin(rows[:, 1]) + 0.5 * X[:80, 0]
+    model = repaired(ml.fitrsvm, rows, y, KernelFunction="polynomial")
+    assert model.ConvergenceInfo.Converged and model.resubLoss() < 0.3 * y.var()
