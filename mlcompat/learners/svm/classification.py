@@ -8,7 +8,11 @@ from mlcompat.core.errors import DataError
 from mlcompat.core.options import matlab_call
 from mlcompat.data.arrays import Data
 from mlcompat.learners.svm.model import HasSolution, HasSupportVectors
-from mlcompat.learners.svm.options import FitClassSVMOptions, TemplateSVMOptions
+from mlcompat.learners.svm.options import (
+    FitClassSVMOptions,
+    TemplateCallOptions,
+    TemplateSVMOptions,
+)
 from mlcompat.learners.svm.posterior import HasPosterior
 from mlcompat.learners.svm.solving import Solution
 from mlcompat.learners.svm.template import MachineTemplate
@@ -99,8 +103,8 @@ def fitcsvm(X: Data, Y: Data, *pairs: object, **options: Unpack[FitClassSVMOptio
     return fit_model(SVMTemplate, X, Y, options)
 
 
-@matlab_call(("CachingMethod",), fill_defaults=False)
-def templateSVM(*pairs: object, **options: Unpack[TemplateSVMOptions]) -> SVMTemplate:
+@matlab_call(("CachingMethod", "Epsilon"), fill_defaults=False)
+def templateSVM(*pairs: object, **options: Unpack[TemplateCallOptions]) -> SVMTemplate:
     """Keep the options of a support vector machine, for a function that fits many.
 
     Returns

@@ -59,6 +59,13 @@ class Dual(NamedTuple):
         signed, count = self.problem.signs * alpha, len(self.points)
         return signed if len(signed) == count else signed[:count] + signed[count:]
 
+    def only_sign(self) -> float:
+        """Give the sign of a class that has no rival, as may happen in a fold, and else 0."""
+        if self.rows.task != "two classes":
+            return 0.0
+        signs = self.problem.signs[self.problem.boxes > 0]
+        return float(signs[0]) if signs.min() == signs.max() else 0.0
+
     def without(self, dropped: np.ndarray) -> "Dual":
         """Close the boxes of some rows, which then have no say in the solution."""
         boxes = self.problem.boxes.reshape(-1, len(self.points)).copy()
@@ -74,7 +81,7 @@ class Dual(NamedTuple):
         return alpha * (totals.min() / np.where(totals > 0, totals, 1))[sides]
 
     def _given_start(self, alpha: np.ndarray) -> np.ndarray:
-        require_length(alpha, len(self.rows.mask), "Alpha", per="row that is used")
+        require_length(alpha, len(self.rows.mask), "Alpha")
         alpha, boxes, task = alpha[self.rows.mask], self.problem.boxes, self.rows.task
         if task == "regression":
             alpha = np.maximum(np.concatenate([alpha, -alpha]), 0)

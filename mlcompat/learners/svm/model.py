@@ -102,7 +102,7 @@ class HasSolution(FullModel, HasSupportVectors):
     def _solved(cls, template: Template, data: Dataset, solution: Solution) -> Self:
         """Build the model, with a warning if the solver did not converge."""
         if not solution.has_converged:
-            warn(_limit_warning(solution))
+            warn(_limit_warning(solution, can_resume=data.rows is None))
         model = cls._fitted(template, data, **cls._solution_fields(solution))
         is_dropped = model._settings.get("SaveSupportVectors") is False and model.Beta.size
         return model.discardSupportVectors() if is_dropped else model
@@ -194,9 +194,15 @@ class HasSolution(FullModel, HasSupportVectors):
         return shown | self._columns_of("IsSupportVector") | self._properties("Solver")
 
 
-def _limit_warning(solution: Solution) -> str:
-    advice = "" if solution.dual.scaling.Mu.size else "pass Standardize=True, "
+def _limit_warning(solution: Solution, can_resume: bool) -> str:
+    remedies = {
+        "pass Standardize=True": not solution.dual.scaling.Mu.size,
+        "give a finite BoxConstraint": solution.dual.settings["BoxConstraint"] == math.inf,
+        "raise the limit": True,
+        "call resume": can_resume,
+    }
+    advice = ", or ".join(remedy for remedy, applies in remedies.items() if applies)
     return (
         f"The SVM did not converge within its IterationLimit of {solution.report.state.iterations}"
-        f". To reach the optimum, {advice}raise the limit or call resume."
+        f". To reach the optimum, {advice}."
     )

@@ -30,6 +30,7 @@ _BOX = number("a number > 0, or Inf", lambda box: box > 0)
 _OUTLIERS = number("a fraction from 0 to below 1", lambda share: 0 <= share < 1)
 _NU = number("a number above 0 and at most 1", lambda nu: 0 < nu <= 1)
 _ALPHA = array("a vector of finite numbers", lambda alpha: alpha.squeeze().ndim < 2)
+_TYPE = choice("classification", refused=("regression",))
 _LOSS = choice("mse", "epsiloninsensitive") | FUNCTION
 
 
@@ -148,6 +149,12 @@ class TemplateSVMOptions(ClassSVMOptions, total=False):
             "Keep the support vectors of a linear kernel, which predicts without them. By default "
             "the binary learners of fitcecoc do not.",
         ),
+    ]
+
+
+class TemplateCallOptions(TemplateSVMOptions, total=False):
+    Type: Annotated[
+        str, Option("classification", _TYPE, "This must stay 'classification'; see also fitrsvm.")
     ]
 
 

@@ -22,6 +22,8 @@ from mlcompat.partitions.splits import CrossvalOptions, requested_split
 
 Scored = TypeVar("Scored", bound=HasClasses)
 
+_JUST_ABOVE_ZERO = 1e-9
+
 
 class HasPosterior(Classifier):
     """An SVM, full or compact."""
@@ -70,8 +72,12 @@ class HasPosterior(Classifier):
             return outputs(nargout, *_with_posterior(self, self._scores(rows.matrix), rows.codes))
         if not isinstance(self, FullClassifier):
             raise OptionError("fitPosterior of a compact model needs the rows X and Y.")
-        folds = self.crossval(**options)
-        return outputs(nargout, *_with_posterior(self, folds._raw_scores, self._data.y))
+        scores, codes = self.crossval(**options)._raw_scores.copy(), self._data.y
+        # A class's only row is held out from a model that never saw the class. That model's
+        # score would turn the sigmoid round, so the row counts as just on its side of the boundary.
+        is_alone = np.bincount(codes)[codes] == 1
+        scores[is_alone, 1] = np.where(codes[is_alone], _JUST_ABOVE_ZERO, -_JUST_ABOVE_ZERO)
+        return outputs(nargout, *_with_posterior(self, scores, codes))
 
 
 @matlab_call()

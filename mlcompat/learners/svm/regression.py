@@ -93,7 +93,7 @@ class RegressionSVMTemplate(MachineTemplate, RegressorTemplate):
     _partitioned = RegressionPartitionedSVM
 
 
-@fit_function("CachingMethod")
+@fit_function("CachingMethod", "Nu")
 def fitrsvm(X: Data, Y: Data, *pairs: object, **options: Unpack[FitRegressionSVMOptions]) -> Any:
     """Train a support vector machine to predict a response, overlooking errors up to Epsilon.
 

@@ -5,9 +5,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from mlcompat.core.errors import DataError, OptionError
+from mlcompat.core.wording import describe
 from mlcompat.data import dummies
 from mlcompat.data.classes import Classes, normalized
 from mlcompat.data.dataset import Dataset
+from mlcompat.data.labels import level_names
 from mlcompat.models.missing import complete_rows
 
 Task = Literal["two classes", "one class", "regression"]
@@ -47,9 +49,10 @@ class TrainingRows(NamedTuple):
 def _with_costs(weights: np.ndarray, codes: np.ndarray, classes: Classes) -> np.ndarray:
     """Weight each row by the cost of misclassifying it."""
     if len(classes) > 2:
+        names = describe(level_names(classes.levels))
         raise DataError(
-            f"An SVM takes one or two classes, but Y has {len(classes)}. Use fitcecoc, or "
-            "choose two with ClassNames."
+            f"An SVM takes one or two classes; Y and ClassNames give {len(classes)}: {names}. Use "
+            "fitcecoc, or list just two in ClassNames."
         )
     if classes.given_cost is None or len(classes) == 1:
         return weights

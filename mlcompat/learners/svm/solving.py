@@ -69,7 +69,7 @@ def solution_of(dual: Dual, start: State | None = None) -> Solution:
 
 def _run(dual: Dual, start: State, log: Log) -> Report:
     problem, settings = dual.problem, dual.settings
-    if dual.rows.task == "two classes" and (sign := _only_sign(dual)):
+    if sign := dual.only_sign():
         state = State(np.zeros(len(problem.signs)), problem.linear, start.iterations)
         return Report(state, sign, 0.0, 0.0, 0.0, 0.0, Reason.DELTA_GRADIENT)
     names = "DeltaGradientTolerance", "GapTolerance", "KKTTolerance", "IterationLimit"
@@ -88,12 +88,6 @@ def _run(dual: Dual, start: State, log: Log) -> Report:
             if verbose and report.reason is not Reason.LIMIT:
                 log.show(report, dual.coefficients(report.state.alpha))
     return report
-
-
-def _only_sign(dual: Dual) -> float:
-    """Give the sign of a class that has no rival, as may happen in a fold, and else 0."""
-    signs = dual.problem.signs[dual.problem.boxes > 0]
-    return float(signs[0]) if signs.min() == signs.max() else 0.0
 
 
 def _outliers(dual: Dual, report: Report, fraction: float) -> np.ndarray:

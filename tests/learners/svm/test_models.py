@@ -159,7 +159,8 @@ def test_the_cache_size_changes_no_bit():
 @pytest.mark.parametrize("label", [0, 1])
 def test_a_class_without_a_rival_is_always_predicted(kernel, label):
     options = {"ClassNames": [0, 1], "KernelFunction": kernel, "KernelScale": "auto"}
-    Mdl = ml.fitcsvm(X, label * ONES, **options)
+    with pytest.warns(UserWarning, match="always predicts"):
+        Mdl = ml.fitcsvm(X, label * ONES, **options)
     assert (Mdl.predict(NEW) == label).all() and (decisions(Mdl) == 2 * label - 1).all()
 
 
@@ -232,3 +233,56 @@ def test_displays_follow_matlabs_order():
 def test_bad_input_is_named(cause, call):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_alpha_may_have_values_for_the_rows_that_are_dropped():
+    weights, alpha = np.r_[0, ONES[1:]], np.linspace(0, 0.5, len(X))
+    expected = ml.fitcsvm(X[1:], LABELS[1:], Alpha=alpha[1:]).Alpha
+    for start in alpha, alpha[1:]:
+        assert ml.fitcsvm(X, LABELS, Weights=weights, Alpha=start).Alpha == approx(expected)
+    with pytest.raises(ml.DataError, match=r"Alpha .*\(120\); got 118"):
+        ml.fitcsvm(X, LABELS, Weights=weights, Alpha=alpha[2:])
+
+
+@pytest.mark.parametrize(
+    ("rows", "options"),
+    [
+        (np.where(LABELS[:, None], X, [np.nan, 0, 0]), {}),
+        (X, {"Prior": [0, 1]}),
+        (X, {"Cost": [[0, 0], [1, 0]]}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*take no part in the fit")
+def test_a_class_with_no_say_in_the_fit_is_named(rows, options):
+    with pytest.warns(UserWarning, match="Class 'no' has no .* always predicts 'yes'"):
+        model = ml.fitcsvm(rows, np.where(LABELS, "yes", "no"), **options)
+    assert set(model.predict(NEW)) == {"yes"}
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({}, "raise the limit, or call resume"),
+        ({"KFold": 2}, "raise the limit"),
+        ({"KFold": 2, "BoxConstraint": np.inf}, "give a finite BoxConstraint, or raise the limit"),
+    ],
+)
+def test_the_limit_warning_advises_only_what_can_be_done(options, advice):
+    with pytest.warns(UserWarning, match=rf"optimum, {advice}\.$"):
+        ml.fitcsvm(X, LABELS, Standardize=True, IterationLimit=2, **options)
+
+
+def test_the_error_for_three_classes_lists_them():
+    with pytest.raises(ml.DataError, match=r"give 3: .*0.*1.*2.*fitcecoc"):
+        ml.fitcsvm(X, LABELS, ClassNames=[0, 1, 2])
+
+
+def test_a_template_takes_its_type():
+    assert str(ml.templateSVM("Type", "classification")) == str(ml.templateSVM())
+    with pytest.raises(ml.NotSupportedError, match="regression"):
+        ml.templateSVM("Type", "regression")
+
+
+def test_nu_is_not_short_for_numprint_in_regression():
+    with pytest.raises(ml.NotSupportedError, match="Nu"):
+        ml.fitrsvm(X, Y, Nu=1)

@@ -84,3 +84,12 @@ def test_what_has_no_posterior_is_refused():
         ml.fitcsvm(X, Y).compact().fitPosterior()
     with pytest.raises(ml.OptionError, match="from fitcsvm; got ClassificationKNN"):
         ml.fitSVMPosterior(ml.fitcknn(X, Y))
+
+
+@pytest.mark.parametrize("split", [{}, {"Leaveout": "on"}])
+@pytest.mark.parametrize("rows", [[0, 5], [0, 0.5, 1, 2]])
+def test_a_class_of_one_row_keeps_its_side(rows, split):
+    labels = [0] * (len(rows) - 1) + [1]
+    with pytest.warns(UserWarning):
+        model = ml.fitcsvm(rows, labels, BoxConstraint=100).fitPosterior(**split)
+    assert model.resubPredict().tolist() == labels
