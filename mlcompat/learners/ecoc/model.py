@@ -19,6 +19,7 @@ from mlcompat.learners.ecoc.options import (
     BinaryLossValue,
     DecodingOptions,
     LossOptions,
+    ParallelOption,
     PredictOptions,
 )
 from mlcompat.learners.ecoc.scoring import Learners, Scorer, gives_probabilities, is_linear_svm
@@ -151,7 +152,7 @@ class CompactClassificationECOC(Classifier):
         for start in range(0, len(matrix), size):
             rows = slice(start, start + size)
             scores = engine.scorer(matrix[rows])
-            results[0][rows] = -self._class_losses(scores, options)
+            results[0][rows] = 0 - self._class_losses(scores, options)  # This avoids -0.
             if count > 1:
                 results[1][rows] = scores.T
             if count > 2:
@@ -187,6 +188,7 @@ class CompactClassificationECOC(Classifier):
 @with_options(PredictOptions, "resubPredict")
 @with_options(LossOptions, "resubLoss")
 @with_options(DecodingOptions, "resubMargin", "resubEdge")
+@with_options(ParallelOption, "crossval")
 class ClassificationECOC(CompactClassificationECOC, FullClassifier):
     """An ECOC classifier with its training data, from `fitcecoc`."""
 
@@ -243,6 +245,11 @@ def _custom_losses(function: Any, coding: np.ndarray, scores: np.ndarray) -> np.
             raise OptionError(
                 f"BinaryLoss must return a loss for each of the {len(coding)} classes; "
                 f"got shape {values.shape}."
+            )
+        if np.isnan(values).all() and not np.isnan(own).any():
+            raise OptionError(
+                "BinaryLoss returned NaN for every class. M holds NaN in place of 0, so use "
+                "functions that omit it, such as np.nanmedian(..., axis=1)."
             )
         losses[row] = values.ravel()
     return losses

@@ -39,6 +39,8 @@ class ECOCTemplate(ClassifierTemplate):
     def check(self) -> None:
         if not isinstance(self.options.Coding, str):
             check_custom(self.options.Coding)
+        if any(isinstance(learner, ECOCTemplate) for learner in self._learners):
+            raise OptionError("Learners must be binary learners, such as templateSVM's; got ECOC.")
 
     @remembered
     def _learners(self) -> list[ClassifierTemplate]:

@@ -313,3 +313,35 @@ def test_leave_one_out_of_knn_keeps_no_rows_per_fold(coding):
         tracemalloc.stop()
     assert kept < 16 * len(y) ** 2
     assert_array_equal(CVMdl.Trained[3].predict(X[3]), CVMdl.kfoldPredict()[3])
+
+
+LINE, THIRDS = np.arange(9.0), np.repeat([1, 2, 3], 3)
+
+
+def test_crossval_takes_parallel_options():
+    model, losses = ml.fitcecoc(LINE, THIRDS), []
+    for options in (), ("Options", ml.statset("UseParallel", True)):
+        ml.rng(1)
+        losses.append(ml.crossval(model, "KFold", 3, *options).kfoldMargin())
+    assert_array_equal(*losses)
+
+
+def test_posteriors_of_one_row_per_class_point_to_that_class():
+    model = ml.fitcecoc([0, 4, 8], [1, 2, 3], FitPosterior=True)
+    label, *_, posterior = model.resubPredict(nargout=4)
+    assert label.tolist() == (posterior.argmax(axis=1) + 1).tolist() == [1, 2, 3]
+
+
+def test_a_loss_of_zero_prints_without_a_sign():
+    negated = ml.fitcecoc(LINE, THIRDS).predict(0, nargout=2)[1]
+    assert str(negated[0, 0]) == "0.0"
+
+
+def test_a_binary_loss_that_trips_over_nan_is_an_error():
+    with pytest.raises(ml.OptionError, match="nanmedian"):
+        ml.fitcecoc(LINE, THIRDS).resubLoss(BinaryLoss=lambda M, s: np.median(1 - M * s, axis=1))
+
+
+def test_ecoc_is_no_binary_learner():
+    with pytest.raises(ml.OptionError, match="binary learners"):
+        ml.fitcecoc(LINE, THIRDS, Learners=ml.templateECOC())
