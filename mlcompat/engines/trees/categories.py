@@ -72,7 +72,7 @@ def choose_subsets(
                 part_levels(levels, EXACT if len(ends) <= searches[0] else searches[1])
             gain = levels.gain[0]
             if gain > node["gain"] or (gain == node["gain"] and slot < node["slot"]):
-                node["gain"], node["cut"] = gain, np.nan
+                node["gain"], node["cut"], node["rounded"] = gain, np.nan, False
                 node["slot"], node["predictor"] = slot, predictor
                 copy(items, growth.members[node["begin"] : node["end"]])
                 _mark_sides(items, ends, levels.goes_left, growth.sides)

@@ -12,6 +12,7 @@ from mlcompat.engines.trees.columns import Columns
 from mlcompat.engines.trees.layers import CHOOSE, DRAW, SCREEN, SPLIT, WHOLE_LAYERS, advance
 from mlcompat.engines.trees.nodes import Trees
 from mlcompat.engines.trees.records import Notes, finished_tree
+from mlcompat.engines.trees.routing import Router
 from mlcompat.engines.trees.settings import Settings
 from mlcompat.engines.trees.state import merged, new_growth, new_limits, new_sample
 from mlcompat.engines.trees.surrogates import find_surrogates
@@ -28,7 +29,10 @@ _LARGEST_OFFSET = 1e6
 
 
 class Grown(NamedTuple):
-    """A tree, and the node at which each of its training rows stops."""
+    """A tree, and the node at which each of its training rows stops in prediction.
+
+    That is where the row stopped in training, unless a cut rounded down to its value.
+    """
 
     tree: Trees
     stops: np.ndarray
@@ -51,6 +55,8 @@ def grow(
     offset = 0.0 if settings.classes else _offset(y)
     grower = _Grower(columns, rows, y - offset if offset else y, weights, settings, split_weights)
     tree, stops = grower.run()
+    if grower.growth.nodes["rounded"][: len(tree.size)][tree.is_branch].any():
+        stops = Router(tree).stops(columns.matrix if rows is None else columns.matrix[rows])[0]
     return Grown(tree._replace(values=tree.values + offset) if offset else tree, stops)
 
 

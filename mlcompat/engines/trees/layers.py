@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mlcompat.compiled.jit import allocating, inlined, kernel, subroutine
+from mlcompat.compiled.jit import allocating, expanded, kernel, subroutine
 from mlcompat.engines.trees.gains import accumulate, class_risk, weight_of
 from mlcompat.engines.trees.lists import clear, copy, divide, order_by
-from mlcompat.engines.trees.screening import MANY_CLASS_SLACK, SLACK
+from mlcompat.engines.trees.screening import MANY_CLASS_SLACK, SLACK, screens_means
 from mlcompat.engines.trees.search import choose_cuts, list_root, screen_layer
 from mlcompat.engines.trees.state import Growth, Limits, Sample, Scratch, new_scratch
 from mlcompat.stats.kernels import ordered_sample
@@ -84,7 +84,7 @@ def _draw(growth: Growth, limits: Limits, width: int, uniforms: np.ndarray) -> b
     return True
 
 
-@inlined
+@expanded
 def _shuffle(pool: np.ndarray, uniforms: np.ndarray, picks: np.ndarray) -> None:
     """Pick as `shuffled_sample` does, but from a pool that is then put back in order."""
     for step in range(len(picks)):
@@ -107,7 +107,7 @@ def _keep_within(nodes: np.ndarray, allowed: int) -> None:
             nodes[order[at]]["slot"] = -1
 
 
-@inlined
+@expanded
 def _split(
     sample: Sample, growth: Growth, limits: Limits, plain_weights: np.ndarray, scratch: Scratch
 ) -> None:
@@ -119,7 +119,7 @@ def _split(
         node = growth.nodes[number]
         if node["slot"] < 0:
             continue
-        begin, end = np.int64(node["begin"]), np.int64(node["end"])
+        begin, end = node["begin"], node["end"]
         left, right = divide(growth.members[begin:end], growth.sides, scratch.items)
         if not growth.presorted:
             divide(growth.lists[0][begin:end], growth.sides, scratch.items)
@@ -169,10 +169,10 @@ def _add_node(
             item = items[at]
             share, y = sample.weights[item] / node["weight"], sample.y[item]
             growth.terms[item, 0] = share
-            growth.terms[item, 1] = y if sample.classes > 2 else share * (y - mean)
+            growth.terms[item, 1] = share * (y - mean) if screens_means(sample) else y
 
 
-@inlined
+@expanded
 def _describe_classes(
     sample: Sample,
     items: np.ndarray,
@@ -183,7 +183,7 @@ def _describe_classes(
 ) -> bool:
     """Fill in the risk and the class probabilities, and say whether two classes have weight."""
     node["risk"] = class_risk(sums, node["weight"], sample.classes, sample.criterion)
-    node["slack"] = MANY_CLASS_SLACK if sample.classes > 2 else SLACK
+    node["slack"] = SLACK if screens_means(sample) else MANY_CLASS_SLACK
     present = 0
     for code in range(sample.classes):
         present += sums[code] > 0
@@ -197,7 +197,7 @@ def _describe_classes(
     return present > 1
 
 
-@inlined
+@expanded
 def _describe_responses(sample: Sample, items: np.ndarray, node: np.void, sums: np.ndarray) -> bool:
     """Fill in the risk, and say whether the responses differ."""
     mean, risk, mixed = sums[1] / sums[0], 0.0, False

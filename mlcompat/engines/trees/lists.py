@@ -3,7 +3,8 @@
 import numpy as np
 
 from mlcompat.compiled.jit import inlined, subroutine
-from mlcompat.engines.trees.state import WIDEST_DIGIT, Growth, Sample, Scratch
+from mlcompat.compiled.packing import PACK, can_pack, pack
+from mlcompat.engines.trees.state import LEFT, RIGHT, WIDEST_DIGIT, Growth, Sample, Scratch
 
 _FEW_ITEMS = 40
 _ITEM_BITS = 32
@@ -21,19 +22,24 @@ def clear(values: np.ndarray) -> None:
         values[at] = 0
 
 
-@inlined
+@subroutine
 def divide(items: np.ndarray, sides: np.ndarray, spare: np.ndarray) -> tuple[int, int]:
     """Put the left items first and the right ones next, each in their order, and count both."""
-    left = right = np.uint64(0)
-    for at in range(len(items)):
-        item = items[at]
-        side = np.uint64(sides[item])
-        items[left] = spare[right] = item
-        left += side & np.uint64(1)
-        right += side >> np.uint64(1)
-    for at in range(np.int64(right)):
-        items[left + np.uint64(at)] = spare[at]
-    return int(np.int64(left)), int(np.int64(right))
+    left = right = np.int64(0)
+    packs = len(items) // PACK if can_pack() else 0
+    for number in range(packs):
+        start, masks = number * PACK, 0
+        for lane in range(PACK):
+            masks += sides[items[np.uint64(start + lane)]] << lane
+        right += pack(items, start, masks >> PACK, spare, right)
+        left += pack(items, start, masks & RIGHT - 1, items, left)
+    for item in items[packs * PACK :]:
+        side = sides[item]
+        items[np.uint64(left)] = spare[np.uint64(right)] = item
+        left += side & LEFT
+        right += side >> PACK
+    copy(spare[:right], items[left:])
+    return int(left), int(right)
 
 
 @subroutine

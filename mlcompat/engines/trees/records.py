@@ -12,7 +12,7 @@ from mlcompat.engines.trees.state import LEFT, Growth
 SURROGATE = np.dtype(
     [
         *[(name, np.float64) for name in ("cut", "gain", "association")],
-        *[(name, np.int32) for name in ("node", "turn", "predictor", "flip")],
+        *[(name, np.int64) for name in ("node", "turn", "predictor", "flip")],
     ]
 )
 LEVEL = np.dtype([(name, np.int32) for name in ("node", "turn", "level", "side")])
@@ -36,13 +36,13 @@ def finished_tree(growth: Growth, classes: int, notes: Notes) -> Trees:
     tree = Trees(
         node_starts=np.array([0, count], np.int64),
         children=children,
-        size=nodes["size"].copy(),
+        size=nodes["size"].astype(np.int32),
         probability=nodes["probability"].copy(),
         risk=nodes["risk"].copy(),
         counts=growth.sums[:count, classes : 2 * classes].astype(np.int32),
         values=growth.values[:count].copy(),
         split_starts=starts_of(is_branch),
-        predictor=nodes["predictor"][branches],
+        predictor=nodes["predictor"][branches].astype(np.int32),
         cut=nodes["cut"][branches],
         flip=np.ones(len(branches), np.int8),
         gain=nodes["gain"][branches],

@@ -6,13 +6,16 @@ the mean. Gini's gain adds this up over the indicators of the classes. Most cuts
 without a division, and those within the node's slack of the best score stay in contention.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from mlcompat.compiled.jit import inlined
-from mlcompat.engines.trees.lists import clear, differ
-from mlcompat.engines.trees.state import Sample, Scratch
+from mlcompat.compiled.jit import expanded, inlined, kernel_input
+from mlcompat.compiled.simd import absolute, load_vector, splat, total
+from mlcompat.engines.trees.gains import class_risk, gain_of, weight_of
+from mlcompat.engines.trees.lists import differ
+from mlcompat.engines.trees.state import GINI, TWOING, Sample, Scratch
 
 # These bound the rounding in a score, relative to the mean of y². Many classes lose more to
 # cancellation.
@@ -21,6 +24,9 @@ MANY_CLASS_SLACK = 1e-6
 # Smaller shares of a node's weight are lost in the rounding of a difference.
 _LEAST_PRESENT = 1e-4
 _LEAST_SIDE = 1e-18
+_HALF_BIT = 0.5 / math.log(2)
+_BLOCK = 16
+_LANES = kernel_input(np.eye(2))
 
 
 class Contention(NamedTuple):
@@ -40,6 +46,11 @@ def _entered(found: Contention, score: float, cut: int, slack: float) -> Content
 
 
 @inlined
+def screens_means(sample: Sample) -> bool:
+    return sample.classes <= 2 and sample.criterion <= GINI
+
+
+@inlined
 def allow_cuts(sample: Sample, present: np.ndarray, candidate: np.void) -> bool:
     """Give a candidate the range of cuts that leave enough rows on each side, if there are any."""
     first = rows = 0
@@ -56,7 +67,7 @@ def allow_cuts(sample: Sample, present: np.ndarray, candidate: np.void) -> bool:
     )
 
 
-@inlined
+@expanded
 def screen_means(
     sample: Sample,
     terms: np.ndarray,
@@ -81,21 +92,42 @@ def screen_means(
     found = Contention(best, 0, 0)
     bar = max(best - slack - offset, 0.0) / weight
     left = running = 0.0
-    for at in range(candidate["last"]):
-        item = items[at]
-        left += terms[item, 0]
-        running += terms[item, 1]
-        deviation, both = running - left * mean, left * (weight - left)
-        if deviation * deviation < bar * both or at + 1 < candidate["first"]:
-            continue
-        if differ(sample, candidate["predictor"], item, items[at + 1]):
-            score = deviation * deviation * weight / both if both > _LEAST_SIDE else 0.0
-            found = _entered(found, offset + score, at + 1, slack)
-            bar = max(found.score - slack - offset, 0.0) / weight
+    for start in range(0, candidate["last"], _BLOCK):
+        if start and start + _BLOCK <= candidate["last"]:
+            added, change, travel = _block_sums(terms, items[start:])
+            before, after = running - left * mean, running + change - (left + added) * mean
+            reach = (abs(before) + abs(after) + travel + added * abs(mean)) / 2
+            both = min(left * (weight - left), (left + added) * (weight - left - added))
+            if reach * reach < bar * both:
+                left, running = left + added, running + change
+                continue
+        for at in range(start, min(start + _BLOCK, candidate["last"])):
+            item = items[np.uint64(at)]
+            left += terms[item, 0]
+            running += terms[item, 1]
+            deviation, both = running - left * mean, left * (weight - left)
+            if deviation * deviation >= bar * both and _is_cut(sample, items, candidate, at + 1):
+                score = deviation * deviation * weight / both if both > _LEAST_SIDE else 0.0
+                found = _entered(found, offset + score, at + 1, slack)
+                bar = max(found.score - slack - offset, 0.0) / weight
     return found
 
 
 @inlined
+def _block_sums(terms: np.ndarray, items: np.ndarray) -> tuple[float, float, float]:
+    """Sum a block's weights, deviations and absolute deviations, which bound all of its scores."""
+    sums = sizes = splat(0.0, 2)
+    for at in range(0, _BLOCK, 2):
+        one, other = (
+            load_vector(terms, (items[at], 0), 2),
+            load_vector(terms, (items[at + 1], 0), 2),
+        )
+        sums, sizes = sums + (one + other), sizes + (absolute(one) + absolute(other))
+    first, second = load_vector(_LANES, (0, 0), 2), load_vector(_LANES, (1, 0), 2)
+    return total(sums * first), total(sums * second), total(sizes * second)
+
+
+@expanded
 def screen_classes(
     sample: Sample,
     terms: np.ndarray,
@@ -107,47 +139,60 @@ def screen_classes(
     sums: np.ndarray,
     scratch: Scratch,
 ) -> Contention:
-    """Screen for three or more classes. An item's terms are its weight and its class."""
-    weight, offset, slack = 1.0, 0.0, node["slack"]
-    purity = 1 - node["risk"] / node["weight"]
-    shares = scratch.total
-    for code in range(sample.classes):
-        shares[code] = sums[code] / node["weight"]
-    if present < len(items):
-        for item in items[present:]:
-            weight -= terms[item, 0]
-            shares[np.uint32(terms[item, 1])] -= terms[item, 0]
-        if weight < _LEAST_PRESENT:
-            return _all_cuts(candidate)
-        whole, purity = purity, 0.0
-        for code in range(sample.classes):
-            shares[code] /= weight
-            purity += shares[code] * shares[code]
-        offset = weight * (purity - whole)
+    """Screen for any criterion of classes. An item's terms are its weight and its class.
+
+    With each class scaled by its share, Gini's gain becomes Pearson's chi-square. That bounds the
+    other two criteria, so they are worked out only where it is large.
+    """
+    classes, criterion, slack = sample.classes, sample.criterion, node["slack"]
+    lefts, totals, scales = scratch.left, scratch.total, scratch.scales
+    for code in range(classes):
+        lefts[code], totals[code] = 0.0, sums[code] / node["weight"]
+    for item in items[present:]:
+        totals[np.uint32(terms[item, 1])] -= terms[item, 0]
+    weight, purity, offset = weight_of(totals, classes), 0.0, 0.0
+    if weight < _LEAST_PRESENT:
+        return _all_cuts(candidate)
+    for code in range(classes):
+        scales[code] = 1.0 if criterion == GINI else weight / max(totals[code], _LEAST_SIDE)
+        purity += scales[code] * (totals[code] / weight) ** 2
+    risk = weight * (node["risk"] / node["weight"])
+    if present < len(items) and criterion != TWOING:
+        offset = risk - class_risk(totals, weight, classes, criterion)
+    unit = weight * (1.0 if criterion == GINI else weight / 4 if criterion == TWOING else _HALF_BIT)
     found = Contention(best, 0, 0)
-    bar = (best - slack - offset) / weight
-    lefts = scratch.left[: sample.classes]
-    clear(lefts)
+    bar = (best - slack - offset) / unit
     left = squares = overlap = 0.0
+    twice = 2 / weight
     for at in range(candidate["last"]):
-        item = items[at]
-        share, own = terms[item, 0], np.uint32(terms[item, 1])
-        before = lefts[own]
+        share, own = terms[items[at], 0], np.uint32(terms[items[at], 1])
+        before, scaled = lefts[own], share * scales[own]
         lefts[own] = after = before + share
         left += share
-        squares += share * (before + after)
-        overlap += share * shares[own]
-        spread, both = squares + left * (left * purity - 2 * overlap), left * (weight - left)
-        if (spread < bar * both and bar > 0) or at + 1 < candidate["first"]:
+        squares += scaled * (before + after)
+        overlap += scaled * totals[own]
+        spread, both = squares + left * (left * purity - twice * overlap), left * (weight - left)
+        if (spread < bar * both and bar > 0) or not _is_cut(sample, items, candidate, at + 1):
             continue
-        if differ(sample, candidate["predictor"], item, items[at + 1]):
-            score = min(spread * weight / both, 2 * (weight - left)) if both > _LEAST_SIDE else 0.0
-            found = _entered(found, offset + max(score, 0.0), at + 1, slack)
-            bar = (found.score - slack - offset) / weight
+        if both <= _LEAST_SIDE:
+            score = offset
+        elif criterion == GINI:
+            score = offset + max(min(spread * weight / both, 2 * (weight - left)), 0.0)
+        else:
+            score = gain_of(lefts, totals, risk, classes, criterion)
+        found = _entered(found, score, at + 1, slack)
+        bar = (found.score - slack - offset) / unit
     return found
+
+
+@inlined
+def _is_cut(sample: Sample, items: np.ndarray, candidate: np.void, cut: int) -> bool:
+    return cut >= candidate["first"] and differ(
+        sample, candidate["predictor"], items[cut - 1], items[cut]
+    )
 
 
 @inlined
 def _all_cuts(candidate: np.void) -> Contention:
     """Keep every cut in contention, by a score that compares as lower than no other."""
-    return Contention(np.nan, candidate["first"] + 0, candidate["last"] + 0)
+    return Contention(np.nan, candidate["first"], candidate["last"])

@@ -2,11 +2,17 @@
 
 import numpy as np
 
-from mlcompat.compiled.jit import inlined, subroutine
+from mlcompat.compiled.jit import subroutine
 from mlcompat.engines.trees.gains import best_cut, cut_between
 from mlcompat.engines.trees.lists import copy, count_present, divide, list_by, sort_items
-from mlcompat.engines.trees.screening import Contention, allow_cuts, screen_classes, screen_means
-from mlcompat.engines.trees.state import GINI, LEFT, RIGHT, STAYS, Growth, Sample, Scratch
+from mlcompat.engines.trees.screening import (
+    Contention,
+    allow_cuts,
+    screen_classes,
+    screen_means,
+    screens_means,
+)
+from mlcompat.engines.trees.state import LEFT, RIGHT, STAYS, Growth, Sample, Scratch
 
 
 @subroutine
@@ -33,9 +39,9 @@ def screen_layer(
     sample: Sample, growth: Growth, categorical: np.ndarray, start: int, stop: int, scratch: Scratch
 ) -> None:
     """Bring some predictors' lists down to the layer, and narrow their candidates' ranges."""
-    nodes, layer = growth.nodes, growth.layer[0]
+    nodes, layer, terms = growth.nodes, growth.layer[0], growth.terms
     for number in range(layer["begin"], layer["end"]):
-        node = nodes[number]
+        node, sums = nodes[number], growth.sums[number]
         is_left = number % 2 == 1
         if growth.presorted and is_left and max(node["place"], nodes[number + 1]["place"]) >= 0:
             parent = nodes[node["parent"]]
@@ -47,35 +53,25 @@ def screen_layer(
         best = -np.inf
         for candidate in growth.candidates[node["place"]]:
             predictor = candidate["predictor"]
-            if start <= predictor < stop and not categorical[predictor]:
-                found = _screen(sample, growth, number, candidate, best, scratch)
-                candidate["score"], candidate["first"], candidate["last"] = found
-                if found.score > best:
-                    best = found.score
-
-
-@inlined
-def _screen(
-    sample: Sample, growth: Growth, number: int, candidate: np.void, best: float, scratch: Scratch
-) -> Contention:
-    node = growth.nodes[number]
-    if growth.presorted:
-        items = growth.lists[candidate["predictor"]][node["begin"] : node["end"]]
-        present = count_present(sample, items, candidate["predictor"])
-    else:
-        items = scratch.items[: node["end"] - node["begin"]]
-        present = list_by(sample, growth, node, candidate["predictor"], scratch)
-    if not allow_cuts(sample, items[:present], candidate):
-        return Contention(-np.inf, 0, 0)
-    if sample.criterion > GINI:
-        gain, cut = best_cut(sample, items[:present], node, growth.sums[number], candidate, scratch)
-        return Contention(gain / node["weight"], cut, cut)
-    if sample.classes <= 2:
-        return screen_means(sample, growth.terms, items, present, node, candidate, best)
-    sums = growth.sums[number]
-    return screen_classes(
-        sample, growth.terms, items, present, node, candidate, best, sums, scratch
-    )
+            if not start <= predictor < stop or categorical[predictor]:
+                continue
+            if growth.presorted:
+                items = growth.lists[predictor][node["begin"] : node["end"]]
+                present = count_present(sample, items, predictor)
+            else:
+                items = scratch.items[: node["end"] - node["begin"]]
+                present = list_by(sample, growth, node, predictor, scratch)
+            if not allow_cuts(sample, items[:present], candidate):
+                found = Contention(-np.inf, 0, 0)
+            elif screens_means(sample):
+                found = screen_means(sample, terms, items, present, node, candidate, best)
+            else:
+                found = screen_classes(
+                    sample, terms, items, present, node, candidate, best, sums, scratch
+                )
+            candidate["score"], candidate["first"], candidate["last"] = found
+            if found.score > best:
+                best = found.score
 
 
 @subroutine
@@ -106,5 +102,6 @@ def choose_cuts(sample: Sample, growth: Growth, matrix: np.ndarray, scratch: Scr
         if left:
             low = matrix[sample.rows[members[left - 1]], node["predictor"]]
             node["cut"] = cut_between(low, matrix[sample.rows[members[left]], node["predictor"]])
+            node["rounded"] = node["cut"] == low
             for at in range(len(members)):
                 growth.sides[members[at]] = LEFT if at < left else RIGHT if at < placed else STAYS

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcompat.compiled.jit import allocating, kernel, kernel_input
+from mlcompat.compiled.packing import PACK
 from mlcompat.engines.trees.columns import Columns
 from mlcompat.engines.trees.settings import Settings
 
 SQUARED_ERROR, GINI, DEVIANCE, TWOING = range(4)
-STAYS, LEFT, RIGHT = range(3)
+STAYS, LEFT, RIGHT = 0, 1, 1 << PACK  # A pack's sides add up to a mask for each child.
 WIDEST_DIGIT = 16
 
 _CRITERIA = {"gdi": GINI, "deviance": DEVIANCE, "twoing": TWOING}
@@ -24,14 +25,14 @@ _MOST_MERGED_CLASSES = 32
 NODE = np.dtype(
     [
         *[(name, np.float64) for name in ("weight", "probability", "risk", "slack", "gain", "cut")],
-        *[(name, np.int32) for name in ("begin", "end", "size", "parent", "child", "predictor")],
-        ("place", np.int32),  # Its number among the layer's nodes that may split, or -1.
-        ("slot", np.int32),  # Which of its candidates has the best split, or -1.
+        *[(name, np.int64) for name in ("begin", "end", "size", "parent", "child", "predictor")],
+        ("place", np.int64),  # Its number among the layer's nodes that may split, or -1.
+        ("rounded", np.int64),  # Whether the cut rounded down to the value below it.
+        ("slot", np.int64),  # Which of its candidates has the best split, or -1.
     ]
 )
 CANDIDATE = np.dtype(
-    [("score", np.float64), *[(name, np.int32) for name in ("predictor", "first", "last")]],
-    align=True,
+    [("score", np.float64), *[(name, np.int64) for name in ("predictor", "first", "last")]]
 )
 LAYER = np.dtype([(name, np.int64) for name in ("begin", "end", "places", "items", "drawn")])
 
@@ -84,6 +85,7 @@ class Scratch(NamedTuple):
     bins: np.ndarray
     left: np.ndarray
     total: np.ndarray
+    scales: np.ndarray
 
 
 @allocating
@@ -92,6 +94,7 @@ def new_scratch(count: int, width: int) -> Scratch:
         np.empty(count + 1, np.uint32),
         np.empty(2 * count, np.int64),
         np.empty(min(8 * count, 1 << WIDEST_DIGIT), np.uint32),
+        np.empty(width, np.float64),
         np.empty(width, np.float64),
         np.empty(width, np.float64),
     )
@@ -181,7 +184,7 @@ def new_growth(sample: Sample, count: int, sampled: int, limits: Limits) -> Grow
         np.empty((min(leaves, count // limits.min_parent), slots), CANDIDATE),
         np.empty((width, len(members) + 1), np.uint32) if presorted else members[None].copy(),
         members,
-        np.empty(items, np.uint8),
+        np.empty(items, np.uint16),
         np.empty(items, np.int32),
         np.empty((items, 2)),
         presorted,
