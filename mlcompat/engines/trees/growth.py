@@ -145,10 +145,10 @@ class _Grower:
             return
         self._advance(CHOOSE)
         count = int(self.layer["end"] - self.layer["begin"])
-        run_blocks_notes = run_blocks(
+        batches = run_blocks(
             self._refine, split_into_blocks(count, _NODE_WORK * items * self.slots / count)
         )
-        for notes in run_blocks_notes:
+        for notes in batches:
             self.notes.surrogates.extend(notes.surrogates)
             self.notes.levels.extend(notes.levels)
         self._advance(SPLIT)

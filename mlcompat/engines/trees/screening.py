@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcompat.compiled.jit import expanded, inlined, kernel_input
-from mlcompat.compiled.simd import absolute, load_vector, splat, total
+from mlcompat.compiled.simd import NARROW, absolute, load_vector, splat, store_vector, total
 from mlcompat.engines.trees.gains import class_risk, gain_of, weight_of
 from mlcompat.engines.trees.lists import differ
 from mlcompat.engines.trees.state import GINI, TWOING, Sample, Scratch
@@ -26,7 +26,7 @@ _LEAST_PRESENT = 1e-4
 _LEAST_SIDE = 1e-18
 _HALF_BIT = 0.5 / math.log(2)
 _BLOCK = 16
-_LANES = kernel_input(np.eye(2))
+_LANES = kernel_input(np.eye(NARROW))
 
 
 class Contention(NamedTuple):
@@ -145,9 +145,10 @@ def screen_classes(
     other two criteria, so they are worked out only where it is large.
     """
     classes, criterion, slack = sample.classes, sample.criterion, node["slack"]
-    lefts, totals, scales = scratch.left, scratch.total, scratch.scales
-    for code in range(classes):
-        lefts[code], totals[code] = 0.0, sums[code] / node["weight"]
+    lefts, totals, scales = scratch.classes[0], scratch.classes[1], scratch.classes[2]
+    for code in range(max(classes, NARROW)):
+        lefts[code] = scales[code] = 0.0
+        totals[code] = sums[code] / node["weight"] if code < classes else 0.0
     for item in items[present:]:
         totals[np.uint32(terms[item, 1])] -= terms[item, 0]
     weight, purity, offset = weight_of(totals, classes), 0.0, 0.0
@@ -164,24 +165,48 @@ def screen_classes(
     bar = (best - slack - offset) / unit
     left = squares = overlap = 0.0
     twice = 2 / weight
-    for at in range(candidate["last"]):
-        share, own = terms[items[at], 0], np.uint32(terms[items[at], 1])
-        before, scaled = lefts[own], share * scales[own]
-        lefts[own] = after = before + share
-        left += share
-        squares += scaled * (before + after)
-        overlap += scaled * totals[own]
-        spread, both = squares + left * (left * purity - twice * overlap), left * (weight - left)
-        if (spread < bar * both and bar > 0) or not _is_cut(sample, items, candidate, at + 1):
-            continue
-        if both <= _LEAST_SIDE:
-            score = offset
-        elif criterion == GINI:
-            score = offset + max(min(spread * weight / both, 2 * (weight - left)), 0.0)
-        else:
-            score = gain_of(lefts, totals, risk, classes, criterion)
-        found = _entered(found, score, at + 1, slack)
-        bar = (found.score - slack - offset) / unit
+    for start in range(0, candidate["last"], _BLOCK):
+        if classes <= NARROW and start and start + _BLOCK <= candidate["last"]:
+            block = splat(0.0, NARROW)
+            for at in range(_BLOCK):
+                item = items[start + at]
+                lane = load_vector(_LANES, (np.uint32(terms[item, 1]), 0), NARROW)
+                block = block + lane * terms[item, 0]
+            scale, whole = load_vector(scales, (0,), NARROW), load_vector(totals, (0,), NARROW)
+            moved, added = load_vector(lefts, (0,), NARROW) + block, total(block)
+            end, new_squares = left + added, total(scale * moved * moved)
+            new_overlap = total(scale * moved * whole)
+            # The spread is a squared length, and no path is longer than the sum of its steps.
+            travel = added * (total(block * scale * (1.0 - twice * whole)) + added * purity)
+            first = squares + left * (left * purity - twice * overlap)
+            last = new_squares + end * (end * purity - twice * new_overlap)
+            reach = (math.sqrt(abs(first)) + math.sqrt(abs(last)) + math.sqrt(abs(travel))) / 2
+            if bar > 0 and reach * reach < bar * min(left * (weight - left), end * (weight - end)):
+                store_vector(lefts, (0,), moved)
+                left, squares, overlap = end, new_squares, new_overlap
+                continue
+        for at in range(start, min(start + _BLOCK, candidate["last"])):
+            item = items[np.uint64(at)]
+            share, own = terms[item, 0], np.uint32(terms[item, 1])
+            before, scaled = lefts[own], share * scales[own]
+            lefts[own] = after = before + share
+            left += share
+            squares += scaled * (before + after)
+            overlap += scaled * totals[own]
+            spread, both = (
+                squares + left * (left * purity - twice * overlap),
+                left * (weight - left),
+            )
+            if (spread < bar * both and bar > 0) or not _is_cut(sample, items, candidate, at + 1):
+                continue
+            if both <= _LEAST_SIDE:
+                score = offset
+            elif criterion == GINI:
+                score = offset + max(min(spread * weight / both, 2 * (weight - left)), 0.0)
+            else:
+                score = gain_of(lefts, totals, risk, classes, criterion)
+            found = _entered(found, score, at + 1, slack)
+            bar = (found.score - slack - offset) / unit
     return found
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from mlcompat.compiled.jit import allocating, kernel, kernel_input
 from mlcompat.compiled.packing import PACK
+from mlcompat.compiled.simd import NARROW
 from mlcompat.engines.trees.columns import Columns
 from mlcompat.engines.trees.settings import Settings
 
@@ -85,7 +86,7 @@ class Scratch(NamedTuple):
     bins: np.ndarray
     left: np.ndarray
     total: np.ndarray
-    scales: np.ndarray
+    classes: np.ndarray  # Three rows for the screening, each at least a vector wide.
 
 
 @allocating
@@ -96,7 +97,7 @@ def new_scratch(count: int, width: int) -> Scratch:
         np.empty(min(8 * count, 1 << WIDEST_DIGIT), np.uint32),
         np.empty(width, np.float64),
         np.empty(width, np.float64),
-        np.empty(width, np.float64),
+        np.empty((3, width + NARROW), np.float64),
     )
 
 

@@ -22,7 +22,7 @@ def random_case(seed):
     def pick(*choices):
         return choices[source.integers(len(choices))]
 
-    count, width, classes = pick(2, 12, 40, 70), pick(1, 3, 5, 24), pick(0, 0, 2, 3, 4)
+    count, width, classes = pick(2, 12, 40, 130), pick(1, 3, 5, 24), pick(0, 0, 0, 2, 2, 3, 4, 9)
     X = source.normal(size=(count, width))
     y = X[:, 0] + source.normal(size=count)
     y = np.abs(2 * y).astype(int) % classes if classes else pick(y, y.round(), y.round(1) + 300)
@@ -149,6 +149,24 @@ def test_cuts_part_infinite_and_huge_values():
     x = np.array([-np.inf, -1.7e308, -1.6e308, 1.6e308, 1.7e308, np.inf])
     cuts = grown(x[:, None], np.arange(6.0), min_parent=2).tree.cut
     assert np.searchsorted(np.sort(cuts), x, side="right").tolist() == list(range(6))
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3, 9])
+@pytest.mark.parametrize("criterion", ["gdi", "deviance", "twoing"])
+def test_screening_long_lists_loses_no_best_cut(classes, criterion):
+    source = np.random.default_rng(classes)
+    X = source.normal(size=(300, 4))
+    y = (source.integers(max(classes, 2), size=300) + (X[:, 1] > 1)) % max(classes, 2)
+    X[:40, 1:3] = np.nan
+    rest = y, source.random(300) / 150, Settings(classes, criterion, max_splits=4)
+    expected, _ = Twin(X, [False] * 4, *rest).grow()
+    assert np.array_equal(grow(rank_columns(X), None, *rest).tree.gain, expected.gain)
+
+
+def test_rows_stop_where_prediction_sends_them_when_a_cut_rounds_down():
+    X = np.array([[1.0], [np.nextafter(1, 2)]])
+    tree, stops = grown(X, np.arange(2.0), min_parent=2)
+    assert (tree.cut.tolist(), tree.size.tolist(), stops.tolist()) == ([1], [2, 1, 1], [2, 2])
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
