@@ -1,5 +1,6 @@
 """The properties that models share, whatever they predict."""
 
+import math
 from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
@@ -105,8 +106,9 @@ class HoldsData(Model):
     @property
     def W(self) -> np.ndarray:
         """The rows' weights, which sum to 1."""
-        weights, classes = self._data.weights, self._data.classes
-        return self._response.shaped(weights / weights.sum() if classes is None else weights)
+        weights, total = self._data.weights, self._data.weights.sum()
+        # A learner that has scaled its weights did so in MATLAB's order, whose last bits matter.
+        return self._response.shaped(weights if math.isclose(total, 1) else weights / total)
 
     @property
     def ModelParameters(self) -> Struct:

@@ -114,7 +114,7 @@ def test_folds_equal_the_loop_written_out(case, split):
     partition = ml.cvpartition(y if case.is_classifier else len(y), **split)
     assert_equal(partition.test("all"), CVMdl.Partition.test("all"))
     shared = {"Prior": CVMdl.Prior, "ClassNames": CVMdl.ClassNames} if case.is_classifier else {}
-    weights, outputs = CVMdl.W if case.is_classifier else weights, case.out_of_fold(CVMdl)
+    weights, outputs = CVMdl._data.weights, case.out_of_fold(CVMdl)
     for fold, trained in enumerate(CVMdl.Trained, 1):
         train, test = partition.training(fold), partition.test(fold)
         model = case.fit_on(X[train], y[train], Weights=weights[train], **shared)
