@@ -72,9 +72,18 @@ def ranked(data: Dataset) -> Columns:
     return columns
 
 
-def cost_weights(data: Dataset) -> np.ndarray:
-    """Weight each row also by its class's row sum of Cost. With no Cost, give ``data.weights``."""
+def split_weights(data: Dataset) -> np.ndarray | None:
+    """Scale each row's weight by its class's row sum of Cost, relative to the mean of those.
+
+    A single tree grows on these, though they need not sum to 1. Without a Cost, give None.
+    """
     if data.classes is None or data.classes.given_cost is None:
-        return data.weights
-    weights = data.weights * data.classes.given_cost.sum(axis=1)[data.y]
-    return weights / total if (total := lane_sum(weights)) else data.weights
+        return None
+    sums = data.classes.given_cost.sum(axis=1)
+    return data.weights * (sums / sums.mean())[data.y] if sums[data.y].any() else None
+
+
+def cost_weights(data: Dataset) -> np.ndarray:
+    """Give `split_weights` with a sum of 1, or else ``data.weights``."""
+    weights = split_weights(data)
+    return data.weights if weights is None else weights / lane_sum(weights)

@@ -23,14 +23,13 @@ from mlcompat.learners.tree.options import (
     TreeOptions,
 )
 from mlcompat.learners.tree.regression import RegressionTree
-from mlcompat.learners.tree.rows import ClassifierOfTrees, RegressorOfTrees, cost_weights, ranked
+from mlcompat.learners.tree.rows import ClassifierOfTrees, RegressorOfTrees, ranked, split_weights
 from mlcompat.learners.tree.storage import stored
 from mlcompat.learners.tree.subtrees import FullTree
 from mlcompat.models.fitting import fit_function, fit_model
 from mlcompat.models.template import Draws, Template
 
 _USUAL_SURROGATES = 10
-_MOST_EXACT_LEVELS = 32
 
 
 class TreeTemplate(Template):
@@ -78,7 +77,7 @@ class TaskTemplate(TreeTemplate):
         """Turn the options into what the engine needs to grow a tree on these rows."""
         options, predictors = self.options, len(data.encoding.names)
         sampled, splits = options.NumVariablesToSample, options.MaxNumSplits
-        settings = Settings(
+        return Settings(
             classes=0 if data.classes is None else len(data.classes),
             criterion=self._criterion("SplitCriterion"),
             max_splits=len(data) - 1 if splits is None else splits,
@@ -90,8 +89,6 @@ class TaskTemplate(TreeTemplate):
             max_categories=options.MaxNumCategories,
             category_search=options.AlgorithmForCategorical.lower(),
         )
-        _require_feasible_search(settings, data)
-        return settings
 
     def _surrogate_count(self, predictors: int) -> int:
         if (asked := self.options.Surrogate) is True:
@@ -120,10 +117,8 @@ class TaskTemplate(TreeTemplate):
         )
 
     def fit(self, data: Dataset) -> FullTree:
-        by_cost = cost_weights(data)
-        split_weights = None if by_cost is data.weights else by_cost
         settings = self.settings(data)
-        grown = grow(ranked(data), data.rows, data.y, data.weights, settings, split_weights)
+        grown = grow(ranked(data), data.rows, data.y, data.weights, settings, split_weights(data))
         nodes = stored(self.finished(grown.tree, data.classes))
         model = self._model._fitted(self, data, _nodes=nodes, _prune_criterion=self.prune_criterion)
         return model._as_sound()
@@ -138,23 +133,9 @@ class TaskTemplate(TreeTemplate):
         return merged(tree, risks) if merges else tree
 
 
-def _require_feasible_search(settings: Settings, data: Dataset) -> None:
-    """Refuse to try all the splits of too many levels, as their number doubles with each."""
-    if settings.classes <= 2 or settings.category_search not in ("auto", "exact"):
-        return
-    is_exact = settings.category_search == "exact"
-    for column, levels, _ in data.encoding.categories:
-        searched = len(levels) if is_exact else min(len(levels), settings.max_categories)
-        if searched > _MOST_EXACT_LEVELS:
-            cause = "AlgorithmForCategorical='Exact'" if is_exact else "so large a MaxNumCategories"
-            raise OptionError(
-                f"Column {data.encoding.names[column]!r} has {len(levels)} levels, and {cause} "
-                f"tries all their splits, which is possible for at most {_MOST_EXACT_LEVELS}."
-            )
-
-
 class ClassificationTreeTemplate(ClassifierOfTrees, TaskTemplate):
     _model = ClassificationTree
+    _fewest_classes = 1
 
 
 class RegressionTreeTemplate(RegressorOfTrees, TaskTemplate):

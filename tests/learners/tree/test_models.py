@@ -41,7 +41,7 @@ def test_options_must_suit_the_task_and_the_data():
     x = np.arange(120)
     with pytest.raises(ml.OptionError, match="In regression, SplitCriterion must be 'mse'"):
         ml.fitrtree(x, x, SplitCriterion="gdi")
-    with pytest.raises(ml.OptionError, match="'x1' has 40 levels"):
+    with pytest.raises(ml.SizeError, match="40 categories"):
         ml.fitctree(x % 40, x % 3, CategoricalPredictors=1, AlgorithmForCategorical="exact")
     with pytest.raises(ml.OptionError, match="Learners"):
         ml.fitcecoc(x, x % 3, Learners=ml.RegressionTree.template())
@@ -55,6 +55,15 @@ def test_only_rows_without_any_predictor_are_dropped():
     assert tree.predict(X, nargout=3)[2].tolist() == [2, 2, 1, 3, 3]
     with pytest.raises(ml.DataError, match="every row"):
         ml.fitrtree([np.nan, np.nan], [1, 2])
+
+
+def test_one_class_gives_one_leaf():
+    tree = ml.fitctree(np.arange(20), ["a"] * 20)
+    label, score = tree.predict([3], nargout=2)
+    assert (tree.NumNodes, label.tolist(), score.tolist()) == (1, ["a"], [[1]])
+    assert tree.resubLoss() == tree.cvloss(Subtrees="all") == tree.crossval().kfoldLoss() == 0
+    assert tree.predictorImportance().tolist() == tree.PruneAlpha.tolist() == [0]
+    assert tree.resubEdge() == 1
 
 
 def test_the_properties_of_categorical_cuts(fruit):

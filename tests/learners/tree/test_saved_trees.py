@@ -75,5 +75,6 @@ def test_a_saved_tree_grows_again(reference_folder, monkeypatch, name, count):
         assert_array_equal(tree.CutPoint[is_branch], nodes["CutPoint"].ravel()[is_branch])
         for field in ("Children", "Parent", "NodeSize", "PruneList"):
             assert_array_equal(np.ravel(getattr(tree, field)), nodes[field].ravel())
-        for field in ("PruneAlpha", "NodeRisk"):
-            assert_allclose(getattr(tree, field), nodes[field].ravel(), rtol=1e-9, atol=1e-15)
+        assert_allclose(tree.PruneAlpha, nodes["PruneAlpha"].ravel(), rtol=1e-9)
+        assert_allclose(tree.NodeRisk, nodes["NodeRisk"].ravel(), rtol=1e-12)
+        assert_allclose(tree._engine.gain, nodes["SplitGain"].ravel()[is_branch], rtol=1e-9)
