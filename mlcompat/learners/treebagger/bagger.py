@@ -91,6 +91,7 @@ class TreeBagger(QuantileForest):
                 if classes is None
                 else classes.prior
             ),
+            _prune_criterion=template.prune_criterion,
             InBagFraction=bagging.fraction,
             SampleWithReplacement=bagging.replace,
             ComputeOOBPrediction=is_out_of_bag,
@@ -237,6 +238,10 @@ class TreeBagger(QuantileForest):
         if not self.ComputeOOBPredictorImportance:
             return plot_importance(self.DeltaCriterionDecisionSplit, self.PredictorNames, ax)
         values, label = self.OOBPermutedPredictorDeltaError, "Out-of-bag permutation importance"
+        if not np.isfinite(values).all():
+            raise OptionError(
+                "The importance is infinite, as its trees all agree; grow more trees."
+            )
         return plot_importance(values, self.PredictorNames, ax, label)
 
     def _bag(self) -> Bag:

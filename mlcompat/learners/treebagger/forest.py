@@ -6,6 +6,7 @@ import numpy as np
 
 from mlcompat.core.console import printable
 from mlcompat.core.errors import OptionError
+from mlcompat.core.memory import require_memory
 from mlcompat.core.objects import remembered
 from mlcompat.core.structs import Struct
 from mlcompat.data.classes import Classes
@@ -29,6 +30,7 @@ class Forest(Model):
     _nodes: Struct
     _class_names: list[str]  # Empty in regression.
     _default_scores: np.ndarray  # The Prior, or the weighted mean response.
+    _prune_criterion: str | None  # None if the trees have no PruneList.
 
     @remembered
     def _engine(self) -> Router:
@@ -71,7 +73,7 @@ class Forest(Model):
     @remembered
     def Trees(self) -> tuple[Any, ...]:
         """The compact trees, which are made on first use."""
-        shared = self._encoding, self._response, self._text_classes
+        shared = self._encoding, self._response, self._text_classes, self._prune_criterion
         trees = map(self._engine.trees.tree, range(self.NumTrees))
         return tuple(compact_tree(tree, *shared)._as_part_of(self) for tree in trees)
 
@@ -86,12 +88,14 @@ class Forest(Model):
         trees = self._engine.trees
         branches = np.diff(trees.node_starts) // 2
         shares = 1 / np.repeat(branches, branches)
-        return np.bincount(trees.predictor[trees.main_splits], shares, len(self._encoding.names))
+        predictors = trees.predictor[trees.main_splits]
+        return np.bincount(predictors, shares, len(self._encoding.names)).astype(float)
 
     @remembered
     def SurrogateAssociation(self) -> np.ndarray:
         """The mean of the trees' ``surrogateAssociation``."""
         predictors = len(self._encoding.names)
+        require_memory(8 * predictors**2, f"The association of {predictors} predictors")
         return surrogate_association(self._engine.trees, predictors, np.ones(self.NumTrees))
 
     # MATLAB's older names.

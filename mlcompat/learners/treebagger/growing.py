@@ -16,6 +16,7 @@ from mlcompat.engines.trees.growth import grow
 from mlcompat.engines.trees.nodes import Trees, join
 from mlcompat.engines.trees.permutation import Effects, permutation_effects
 from mlcompat.engines.trees.sampling import draw_bag, sample_size
+from mlcompat.engines.trees.settings import Settings
 from mlcompat.learners.tree.rows import cost_weights, ranked
 from mlcompat.learners.tree.template import TaskTemplate, TreeTemplate
 
@@ -75,6 +76,7 @@ def grow_bag(
     """Grow trees one after another, since each starts where the last one left the stream."""
     settings, columns, chances = template.settings(data), ranked(data), cost_weights(data)
     size = sample_size(len(data), bagging.fraction)
+    _require_room_for_classes(settings, size, count)
     bags: list[Bag] = []
     with progress("Growing trees", count, shown=not print_every) as advance:
         for number in range(1, count + 1):
@@ -98,6 +100,13 @@ def _bag_of(tree: Trees, rows: np.ndarray, data: Dataset, shuffles: bool) -> Bag
         out = np.flatnonzero(counts == 0)
         effects = permutation_effects(tree, data.matrix[out], data.y[out], data.weights[out])
     return Bag(tree, counts.astype(np.min_scalar_type(counts.max()))[None], np.array([effects]))
+
+
+def _require_room_for_classes(settings: Settings, size: int, count: int) -> None:
+    """A tree grows about a node per class at the least, each with 12 bytes for every class."""
+    nodes = min(settings.classes, size // settings.min_leaf, 2 * settings.max_splits + 1)
+    purpose = f"A TreeBagger of {count:,} trees for the {settings.classes:,} classes in Y"
+    require_memory(12 * settings.classes * nodes * count, purpose)
 
 
 def _require_room(first: Bag, count: int) -> None:

@@ -61,7 +61,8 @@ class Vote(NamedTuple):
     voters: Voters
 
     def scores(self) -> np.ndarray:
-        return self._means(self.router.sums(self.matrix, *self.voters))
+        sums = self.router.sums(self.matrix, *self.voters)
+        return self._means(sums, out=sums.values)
 
     def staged_scores(self, mode: str) -> Iterator[np.ndarray]:
         if mode == "cumulative":
@@ -79,8 +80,8 @@ class Vote(NamedTuple):
             totals += used
         return np.sqrt(squares / np.where(totals > 0, totals, np.nan))
 
-    def _means(self, sums: Sums) -> np.ndarray:
+    def _means(self, sums: Sums, out: np.ndarray | None = None) -> np.ndarray:
         has_no_tree = sums.weights == 0
-        means = sums.values / (sums.weights + has_no_tree)[:, None]
+        means = np.divide(sums.values, (sums.weights + has_no_tree)[:, None], out=out)
         means[has_no_tree] = self.default
         return means

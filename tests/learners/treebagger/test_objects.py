@@ -48,6 +48,7 @@ def test_options_reach_the_trees():
     B = ml.TreeBagger(3, X, Y, "MaxNumSplits", 2)
     assert B.TreeArguments == ["MaxNumSplits", 2]
     assert [tree.NumNodes for tree in B.growTrees(1).Trees] == [5] * 4
+    assert ml.TreeBagger(1, X, Y, Prune="on").compact().Trees[0].PruneList[0] > 0
 
 
 @pytest.mark.parametrize(
@@ -143,6 +144,7 @@ def test_plots():
         (lambda B: B.predict(X, TreeWeights=[1, 2, 3]), "TreeWeights must have one value per tree"),
         (lambda B: B.predict(X, UseInstanceForTree=np.ones((2, 150))), "must be 150-by-2"),
         (lambda B: B.error(X, Y + 1), "the label '4'"),
+        (lambda B: ml.TreeBagger(1, X, Y, OOBVarImp=1).plot("importance"), "grow more trees"),
         (lambda B: B.append(ml.TreeBagger(1, X + 1, Y)), "the same X"),
         (lambda B: ml.TreeBagger(1, X, Y, Method="r", Prior="uniform"), "Prior is for classif"),
         (lambda B: ml.TreeBagger(1, X, Y, OOBPred=1, SampleWithReplacement=0), "No row would be"),
@@ -157,6 +159,8 @@ def test_what_cannot_fit_in_memory_is_refused():
     with pytest.raises(ml.SizeError, match="1,000,000,000,000 trees"):
         ml.TreeBagger(10**12, X, Y)
     x = np.arange(10**6)
+    with pytest.raises(ml.SizeError, match="the 300,000 classes in Y"):
+        ml.TreeBagger(50, x[:300000], x[:300000])
     with pytest.raises(ml.SizeError, match="Proximity of 1,000,000 rows"):
         ml.TreeBagger(1, x, x % 2, MaxNumSplits=0).fillprox()
 
