@@ -93,12 +93,12 @@ def screen_means(
     bar = max(best - slack - offset, 0.0) / weight
     left = running = 0.0
     for start in range(0, candidate["last"], _BLOCK):
-        if start and start + _BLOCK <= candidate["last"]:
+        if start + _BLOCK <= candidate["last"]:
             added, change, travel = _block_sums(terms, items[start:])
             before, after = running - left * mean, running + change - (left + added) * mean
             reach = (abs(before) + abs(after) + travel + added * abs(mean)) / 2
             both = min(left * (weight - left), (left + added) * (weight - left - added))
-            if reach * reach < bar * both:
+            if reach * reach < bar * both or _is_flat(sample, items, candidate, start):
                 left, running = left + added, running + change
                 continue
         for at in range(start, min(start + _BLOCK, candidate["last"])):
@@ -166,7 +166,7 @@ def screen_classes(
     left = squares = overlap = 0.0
     twice = 2 / weight
     for start in range(0, candidate["last"], _BLOCK):
-        if classes <= NARROW and start and start + _BLOCK <= candidate["last"]:
+        if classes <= NARROW and start + _BLOCK <= candidate["last"]:
             block = splat(0.0, NARROW)
             for at in range(_BLOCK):
                 item = items[start + at]
@@ -181,7 +181,8 @@ def screen_classes(
             first = squares + left * (left * purity - twice * overlap)
             last = new_squares + end * (end * purity - twice * new_overlap)
             reach = (math.sqrt(abs(first)) + math.sqrt(abs(last)) + math.sqrt(abs(travel))) / 2
-            if bar > 0 and reach * reach < bar * min(left * (weight - left), end * (weight - end)):
+            both = min(left * (weight - left), end * (weight - end))
+            if reach * reach < max(bar, 0.0) * both or _is_flat(sample, items, candidate, start):
                 store_vector(lefts, (0,), moved)
                 left, squares, overlap = end, new_squares, new_overlap
                 continue
@@ -215,6 +216,12 @@ def _is_cut(sample: Sample, items: np.ndarray, candidate: np.void, cut: int) -> 
     return cut >= candidate["first"] and differ(
         sample, candidate["predictor"], items[cut - 1], items[cut]
     )
+
+
+@inlined
+def _is_flat(sample: Sample, items: np.ndarray, candidate: np.void, start: int) -> bool:
+    """Tell whether a block lies within a run of equal values, and so holds no cut."""
+    return not differ(sample, candidate["predictor"], items[start], items[start + _BLOCK])
 
 
 @inlined
