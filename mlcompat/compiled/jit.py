@@ -42,11 +42,6 @@ def inlined(function: Callable[..., Any]) -> Any:
     return numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_FLAGS)
 
 
-def expanded(function: Callable[..., Any]) -> Any:
-    """Make a long function part of its one caller, so that its code is compiled only once."""
-    return numba.njit(function, inline="always", **_FLAGS)
-
-
 def kernel_input(values: Any, dtype: Any = np.float64) -> np.ndarray:
     """Give the one array flavour that kernels read, so that each compiles once."""
     view = np.asarray(values, dtype, order="C").view()

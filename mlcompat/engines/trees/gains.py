@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from mlcompat.compiled.jit import expanded, inlined, subroutine
+from mlcompat.compiled.jit import inlined, subroutine
 from mlcompat.engines.trees.lists import clear, copy, differ
 from mlcompat.engines.trees.state import DEVIANCE, TWOING, Sample, Scratch
 
@@ -115,7 +115,7 @@ def parent_risk(
     return weight_of(total, sample.classes) * (node["risk"] / node["weight"])
 
 
-@expanded
+@inlined
 def best_cut(
     sample: Sample,
     present: np.ndarray,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlcompat.compiled.jit import allocating, expanded, kernel, subroutine
+from mlcompat.compiled.jit import allocating, inlined, kernel, subroutine
 from mlcompat.engines.trees.gains import accumulate, class_risk, weight_of
 from mlcompat.engines.trees.lists import clear, copy, divide, order_by
 from mlcompat.engines.trees.screening import MANY_CLASS_SLACK, SLACK, screens_means
@@ -84,7 +84,7 @@ def _draw(growth: Growth, limits: Limits, width: int, uniforms: np.ndarray) -> b
     return True
 
 
-@expanded
+@inlined
 def _shuffle(pool: np.ndarray, uniforms: np.ndarray, picks: np.ndarray) -> None:
     """Pick as `shuffled_sample` does, but from a pool that is then put back in order."""
     for step in range(len(picks)):
@@ -107,7 +107,7 @@ def _keep_within(nodes: np.ndarray, allowed: int) -> None:
             nodes[order[at]]["slot"] = -1
 
 
-@expanded
+@inlined
 def _split(
     sample: Sample, growth: Growth, limits: Limits, plain_weights: np.ndarray, scratch: Scratch
 ) -> None:
@@ -172,7 +172,7 @@ def _add_node(
             growth.terms[item, 1] = share * (y - mean) if screens_means(sample) else y
 
 
-@expanded
+@inlined
 def _describe_classes(
     sample: Sample,
     items: np.ndarray,
@@ -197,7 +197,7 @@ def _describe_classes(
     return present > 1
 
 
-@expanded
+@inlined
 def _describe_responses(sample: Sample, items: np.ndarray, node: np.void, sums: np.ndarray) -> bool:
     """Fill in the risk, and say whether the responses differ."""
     mean, risk, mixed = sums[1] / sums[0], 0.0, False

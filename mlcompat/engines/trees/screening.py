@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcompat.compiled.jit import expanded, inlined, kernel_input
+from mlcompat.compiled.jit import inlined, kernel_input
 from mlcompat.compiled.simd import NARROW, absolute, load_vector, splat, store_vector, total
 from mlcompat.engines.trees.gains import class_risk, gain_of, weight_of
 from mlcompat.engines.trees.lists import differ
@@ -67,7 +67,7 @@ def allow_cuts(sample: Sample, present: np.ndarray, candidate: np.void) -> bool:
     )
 
 
-@expanded
+@inlined
 def screen_means(
     sample: Sample,
     terms: np.ndarray,
@@ -127,7 +127,7 @@ def _block_sums(terms: np.ndarray, items: np.ndarray) -> tuple[float, float, flo
     return total(sums * first), total(sums * second), total(sizes * second)
 
 
-@expanded
+@inlined
 def screen_classes(
     sample: Sample,
     terms: np.ndarray,
