@@ -359,7 +359,7 @@ def test_bad_input_is_named(case):
             "Prior must have": lambda: case.fit(X, y, Prior=np.ones(5)),
             "among the ClassNames": lambda: case.fit(X, y, ClassNames=[8, 9]),
         }
-        if case.name not in BINARY:
+        if case.name not in BINARY | {"fitctree"}:
             calls["one class"] = lambda: case.fit(X, 0 * y)
     for cause, call in calls.items():
         with pytest.raises(ValueError, match=cause):

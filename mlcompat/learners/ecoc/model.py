@@ -22,7 +22,13 @@ from mlcompat.learners.ecoc.options import (
     ParallelOption,
     PredictOptions,
 )
-from mlcompat.learners.ecoc.scoring import Learners, Scorer, gives_probabilities, is_linear_svm
+from mlcompat.learners.ecoc.scoring import (
+    Learners,
+    Scorer,
+    gives_probabilities,
+    is_linear_svm,
+    suited_loss,
+)
 from mlcompat.models.classification.classes import HasClasses
 from mlcompat.models.classification.classifier import NO_SCORES, Classifier
 from mlcompat.models.classification.full import FullClassifier
@@ -66,8 +72,8 @@ class CompactClassificationECOC(Classifier):
     def BinaryLoss(self) -> BinaryLossValue:
         if self._binary_loss is not None:
             return self._binary_loss
-        kinds = {gives_probabilities(each) for each in self.BinaryLearners if each is not None}
-        return "hamming" if len(kinds) > 1 else "quadratic" if True in kinds else "hinge"
+        kinds = {suited_loss(each) for each in self.BinaryLearners if each is not None}
+        return "hamming" if len(kinds) > 1 else next(iter(kinds), "hinge")
 
     @BinaryLoss.setter
     def BinaryLoss(self, value: BinaryLossValue) -> None:

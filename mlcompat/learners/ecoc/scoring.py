@@ -27,6 +27,13 @@ def gives_probabilities(learner: Classifier) -> bool:
     return learner._are_posteriors() or str(transform).startswith(_TO_PROBABILITY)
 
 
+def suited_loss(learner: Classifier) -> str:
+    """Give the binary loss for a learner's range of scores. An ensemble names its own."""
+    return (
+        "quadratic" if gives_probabilities(learner) else getattr(learner, "_suited_loss", "hinge")
+    )
+
+
 def is_linear_svm(learner: object) -> TypeGuard[SVM]:
     return isinstance(learner, SVM) and learner.KernelParameters["Function"] == "linear"
 

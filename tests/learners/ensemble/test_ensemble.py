@@ -168,6 +168,15 @@ def test_a_cumulative_loss_holds_no_array_of_rows_by_learners_by_classes():
     assert peak < 3 * len(X) * model.NumTrained
 
 
+@pytest.mark.parametrize(
+    ("method", "loss"),
+    [("Bag", "quadratic"), ("GentleBoost", "exponential"), ("LogitBoost", "binodeviance")],
+)
+def test_ecoc_decodes_ensembles_by_the_loss_that_suits_them(method, loss):
+    model = ml.fitcecoc(*SEPARABLE, Learners=ml.templateEnsemble(method, COUNT, "tree"))
+    assert model.BinaryLoss == loss and model.resubLoss() < 0.05
+
+
 def test_printing(capsys):
     fitted("LSBoost", 5, NPrint=2)
     lines = ["Training LSBoost...", "Grown weak learners: 2", "Grown weak learners: 4"]
