@@ -19,8 +19,7 @@ _current = contextvars.ContextVar("executor", default=None)
 _received: dict[str, "Shipment"] = {}
 
 
-@contextlib.contextmanager
-def parpool(executor: Executor) -> Iterator[Executor]:
+def parpool(executor: Executor) -> contextlib.AbstractContextManager[Executor]:
     """Send the folds of a cross-validated fit, and the fits of a search, to an executor.
 
     Results are identical to those of a local run. The executor is left open.
@@ -38,7 +37,13 @@ def parpool(executor: Executor) -> Iterator[Executor]:
     ...     ml.fitrqlinear(x, 2 * x, KFold=5).KFold
     5
     """
-    token = _current.set((os.getpid(), _EXECUTOR.check("executor", executor)))
+    # The check comes first, so that a ported ``parpool(4)`` does not pass in silence.
+    return _using(_EXECUTOR.check("executor", executor))
+
+
+@contextlib.contextmanager
+def _using(executor: Executor) -> Iterator[Executor]:
+    token = _current.set((os.getpid(), executor))
     try:
         yield executor
     finally:
