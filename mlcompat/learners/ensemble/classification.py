@@ -11,7 +11,13 @@ from mlcompat.data.dataset import Response
 from mlcompat.data.labels import MISSING
 from mlcompat.engines.trees.routing import Sums
 from mlcompat.learners.ensemble.full import BaggedEnsemble, FullEnsemble
-from mlcompat.learners.ensemble.members import Member, ModelMembers, TreeMembers, class_pair
+from mlcompat.learners.ensemble.members import (
+    Member,
+    ModelMembers,
+    Selection,
+    TreeMembers,
+    class_pair,
+)
 from mlcompat.learners.ensemble.model import Ensemble, by_mode
 from mlcompat.learners.ensemble.options import (
     CurveOptions,
@@ -38,6 +44,7 @@ class CompactClassificationEnsemble(Ensemble, Classifier):
     """
 
     _gives_posteriors = False
+    _suited_loss: str  # The default BinaryLoss of an ECOC model of such ensembles.
 
     def _members(self) -> TreeMembers | ModelMembers:
         count, encoding = len(self._classes), self._encoding
@@ -66,8 +73,8 @@ class CompactClassificationEnsemble(Ensemble, Classifier):
             return outputs
         return np.where(outputs.argmax(axis=1) == class_pair(self._classes)[0], 1.0, -1.0)[:, None]
 
-    def _combined(self, sums: Sums) -> np.ndarray:
-        combined = super()._combined(sums)
+    def _combined(self, sums: Sums, selection: Selection) -> np.ndarray:
+        combined = super()._combined(sums, selection)
         if self._vote == "output":
             return combined
         scores = np.where(np.isnan(combined), np.nan, np.full(len(self._classes), -np.inf))

@@ -42,3 +42,9 @@ METHODS = {
     "LSBoost": Method(_RESPONSES, _BOOSTING, _SQUARES, _BOOSTED_RESPONSES | {"MinLeafSize": 5}),
 }
 PARTICULAR_OPTIONS = (*_BOOSTING, "NPredToSample", "RatioToSmallest")
+# The losses that these methods minimize. The others add up probabilities.
+BINARY_LOSSES = {
+    "AdaBoostM1": "exponential",
+    "GentleBoost": "exponential",
+    "LogitBoost": "binodeviance",
+}

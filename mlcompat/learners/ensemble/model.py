@@ -169,22 +169,26 @@ class Ensemble(Model):
             )
         return Selection(chosen, self.TrainedWeights[chosen], mask)
 
-    def _combined(self, sums: Sums) -> np.ndarray:
+    def _combined(self, sums: Sums, selection: Selection) -> np.ndarray:
         """Give fresh scores or responses; NaN for a row on which no learner has voted."""
-        has_votes = sums.weights[:, None] > 0
+        # A tree that is no better than chance votes too, with a weight of 0.
+        is_whole = self._nodes is not None and selection.mask is None and len(selection.chosen) > 0
+        has_votes = (sums.weights[:, None] > 0) | is_whole
         divisors = sums.weights[:, None] if self.CombineWeights == "WeightedAverage" else 1.0
         return sums.values / np.where(has_votes, divisors, np.nan)
 
     def _outputs(self, matrix: np.ndarray, options: Mapping[str, Any]) -> np.ndarray:
-        return self._combined(self._engine.sums(matrix, self._selection(len(matrix), options)))
+        selection = self._selection(len(matrix), options)
+        return self._combined(self._engine.sums(matrix, selection), selection)
 
     def _stages(self, matrix: np.ndarray, options: Mapping[str, Any]) -> Iterator[np.ndarray]:
         """Give the outputs that the option Mode asks for, one after another."""
         members, selection = self._engine, self._selection(len(matrix), options)
         if options["Mode"] == "cumulative":
-            return map(self._combined, members.running_sums(matrix, selection))
+            running = members.running_sums(matrix, selection)
+            return (self._combined(sums, selection) for sums in running)
         selections = selection.singles() if options["Mode"] == "individual" else [selection]
-        return (self._combined(members.sums(matrix, each)) for each in selections)
+        return (self._combined(members.sums(matrix, each), each) for each in selections)
 
     def _displayed(self) -> dict[str, Any]:
         return super()._displayed() | self._properties("NumTrained")

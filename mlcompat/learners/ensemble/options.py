@@ -97,7 +97,9 @@ class RegressionEnsembleOptions(_RoundOptions, total=False):
             "regression; other learners default to Subspace.",
         ),
     ]
-    NumLearningCycles: Annotated[int | str, Option(100, CYCLES, "Fit this many learners.")]
+    NumLearningCycles: Annotated[
+        int | str, Option(100, CYCLES, "Fit this many learners.", formerly="NLearn")
+    ]
     Learners: Annotated[
         Learner | None, Option(None, LEARNER, "These default to trees, and to k-NN for Subspace.")
     ]

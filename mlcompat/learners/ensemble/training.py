@@ -19,7 +19,7 @@ from mlcompat.engines.boosting import Booster, Step
 from mlcompat.engines.trees.sampling import draw_bag, draw_rows, sample_size
 from mlcompat.learners.ensemble.full import BaggedEnsemble, FullEnsemble
 from mlcompat.learners.ensemble.members import class_pair
-from mlcompat.learners.ensemble.methods import METHODS
+from mlcompat.learners.ensemble.methods import BINARY_LOSSES, METHODS
 from mlcompat.learners.ensemble.weak import ModelFitter, Sample, TreeFitter
 from mlcompat.learners.tree.rows import cost_weights
 from mlcompat.learners.tree.template import TaskTemplate
@@ -78,16 +78,18 @@ class Training:
         """Give the full ensemble's own fields."""
         weights, errors = np.array(self._steps).reshape(-1, 2).T.copy()
         boosts = self._method.boosts
-        fields = self._fitter.fields() | {
+        fields: dict[str, object] = self._fitter.fields() | {
             "TrainedWeights": weights,
             "CombineWeights": "WeightedSum" if boosts else "WeightedAverage",
             "FitInfo": errors if boosts else np.empty(0),
             "ReasonForTermination": self._reason,
             "_vote": self._method.vote,
         }
+        if self._data.classes is not None:
+            fields["_suited_loss"] = BINARY_LOSSES.get(self._options.Method, "quadratic")
         if self._options.Resample:
             fields["UseObsForLearner"] = np.array(self._in_bag, bool).reshape(-1, len(self._data)).T
-        return dict(fields)
+        return fields
 
     def _round(self) -> bool:
         """Fit one learner, and tell whether the training can go on."""

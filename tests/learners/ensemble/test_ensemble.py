@@ -140,6 +140,11 @@ def test_a_listed_class_without_rows_is_never_predicted(method):
     assert_close(fit(ClassNames=[0, 5, 1]).resubMargin(), fit().resubMargin())
 
 
+def test_trees_that_are_no_better_than_chance_give_scores_of_zero():
+    model = ml.fitcensemble(np.ones(8), [0, 1] * 4, "Method", "AdaBoostM1", "NLearn", 3)
+    assert outputs(model, [1]).tolist() == [[0, 0]]
+
+
 def test_rusboost_samples_each_class_alike():
     X, y = data(3)
     model = ml.fitensemble(X, y, "RUSBoost", 3, "tree", RatioToSmallest=[1, 0.5, 3])
