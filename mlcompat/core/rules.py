@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mlcompat.core.errors import NotSupportedError, OptionError
 from mlcompat.core.wording import describe
@@ -134,6 +135,12 @@ def array(allowed: str, holds: Callable[[np.ndarray], Any] = np.isfinite) -> Rul
     return Rule(allowed, convert)
 
 
+def _mask(value: ArrayLike) -> np.ndarray:
+    mask = np.asarray(value)
+    _require(mask.dtype == bool or (mask.dtype.kind in "iuf" and np.isin(mask, (0, 1)).all()))
+    return mask.astype(bool, copy=False)
+
+
 def _flag(value: Any) -> bool:
     value = _scalar(value)
     if isinstance(value, str):
@@ -147,9 +154,11 @@ POSITIVE = number("a finite number > 0", lambda x: 0 < x < math.inf)
 NONNEGATIVE = number("a finite number >= 0", lambda x: 0 <= x < math.inf)
 PROBABILITY = number("a number from 0 to 1", lambda x: 0 <= x <= 1)
 FRACTION = number("a fraction between 0 and 1", lambda x: 0 < x < 1)
+SHARE = number("a number above 0, and at most 1", lambda x: 0 < x <= 1)
 COUNT = integer(1)
 INDEX = Rule("an index, counted from 1 and never 0", COUNT.convert)
 FLAG = Rule("True or False (also 1 or 0, 'on' or 'off')", _flag)
+MASK = Rule("a logical matrix", _mask)
 VERBOSITY = Rule("0, 1 or more", (integer(0) | FLAG).convert)
 TEXT = Rule("text", lambda value: str(instance(str, "text").convert(value)))
 FUNCTION = instance(Callable, "a function")

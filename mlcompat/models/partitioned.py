@@ -1,11 +1,12 @@
 """A model per fold, for any learner."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated, Any, Self, TypedDict, cast, overload
+from typing import Annotated, Any, Self, TypedDict, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mlcompat.core.cells import MadeOnDemand
 from mlcompat.core.errors import FoldError
 from mlcompat.core.notices import held_warnings
 from mlcompat.core.objects import remembered
@@ -64,8 +65,12 @@ class PartitionedModel(HoldsData):
     @remembered
     def Trained(self) -> Sequence[Any]:
         if self._trained is None:
-            return _FittedOnDemand(self)
+            return MadeOnDemand(self.KFold, self._refitted)
         return tuple(self._presented(model) for model in self._trained)
+
+    def _refitted(self, fold: int) -> Model:
+        with held_warnings():  # The cross-validation has given them already.
+            return self._presented(compacted(Job(self._template, self._data, self._splits[fold])))
 
     def _presented(self, model: Model) -> Model:
         """Give a fold's model the transform that may have been assigned since."""
@@ -143,28 +148,3 @@ class PartitionedModel(HoldsData):
         if not self._encoding.categories:
             names.remove("CategoricalPredictors")
         return self._properties(*names, "NumObservations", "KFold", "Partition")
-
-
-class _FittedOnDemand(Sequence[Model]):
-    """The folds' models, each fitted when it is asked for."""
-
-    def __init__(self, parent: PartitionedModel) -> None:
-        self._parent = parent
-
-    def __len__(self) -> int:
-        return self._parent.KFold
-
-    @overload
-    def __getitem__(self, index: int) -> Model: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Model]: ...
-    def __getitem__(self, index: int | slice) -> Model | list[Model]:
-        if isinstance(index, slice):
-            return [self[each] for each in range(len(self))[index]]
-        parent = self._parent
-        job = Job(parent._template, parent._data, parent._splits[index])
-        with held_warnings():  # The cross-validation has given them already.
-            return parent._presented(compacted(job))
-
-    def __repr__(self) -> str:
-        return f"{{{len(self)}×1 cell}}"

@@ -48,6 +48,13 @@ _Flag: TypeAlias = bool | str | None
 _Function: TypeAlias = Callable[..., Any] | str | None
 
 
+class ParallelOption(TypedDict, total=False):
+    Options: Annotated[
+        Mapping[str, object] | None,
+        Option(None, STATSET, "This changes nothing, as all cores are used anyway."),
+    ]
+
+
 class StatOptions(TypedDict, total=False):
     Display: Annotated[str | None, Option(None, _DISPLAY, "Print this much; nothing if unset.")]
     MaxFunEvals: Annotated[float | None, Option(None, _LIMIT, "Limit the evaluations.")]

@@ -195,3 +195,8 @@ def test_a_containers_memory_limit_counts(tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "_CONTAINER_LIMITS", paths)
     with pytest.raises(ml.SizeError, match=r"has 0\.5 GB"):
         ml.rand(10**8, 1)
+
+
+def test_parpool_of_a_number_is_refused_without_a_with_block():
+    with pytest.raises(ml.OptionError, match="executor"):
+        ml.parpool(4)

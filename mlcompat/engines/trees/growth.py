@@ -98,7 +98,7 @@ class _Grower:
         has_levels = columns.categorical.any()
         self.searches = searches_for(columns, own_rows, settings) if has_levels else None
         self.notes = Notes([], [])
-        self.uniforms = _NOTHING
+        self.uniforms, self.taken = _NOTHING, 0
 
     def run(self) -> Grown:
         layer = self.layer
@@ -174,13 +174,15 @@ class _Grower:
         needed = draws * max(int(layer["end"] - layer["begin"]), 1)
         if needed > len(unused):
             stream = current_stream()
-            self.mark = stream.position
-            self.fresh = needed + draws * min(len(self.growth.nodes) // 8 + 32, 1024)
-            self.uniforms = kernel_input(np.concatenate((unused, stream.uniforms(self.fresh))))
+            if not self.taken:
+                self.mark = stream.position
+            fresh = needed + draws * min(len(self.growth.nodes) // 8 + 32, 1024)
+            self.uniforms = kernel_input(np.concatenate((unused, stream.uniforms(fresh))))
+            self.taken += fresh
             layer["drawn"] = 0
 
     def _return_unused(self) -> None:
         if len(self.uniforms):
             stream = current_stream()
             stream.position = self.mark
-            stream.skip(self.fresh - len(self.uniforms) + int(self.layer["drawn"]))
+            stream.skip(self.taken - len(self.uniforms) + int(self.layer["drawn"]))

@@ -11,6 +11,7 @@ import numpy as np
 from mlcompat.compiled.jit import allocating, kernel, kernel_input
 from mlcompat.compiled.packing import PACK
 from mlcompat.compiled.simd import NARROW
+from mlcompat.core.memory import require_memory
 from mlcompat.engines.trees.columns import Columns
 from mlcompat.engines.trees.settings import Settings
 
@@ -176,6 +177,8 @@ def new_growth(sample: Sample, count: int, sampled: int, limits: Limits) -> Grow
     members = sample.repeats.astype(bool).nonzero()[0].astype(np.uint32)
     leaves = min(limits.max_splits + 1, count // sample.min_leaf, len(members))
     slots = sampled if limits.draws else width
+    purpose = f"A tree for {sample.classes:,} classes and {count:,} rows"
+    require_memory(2 * leaves * 3 * 8 * sample.classes, purpose)
     presorted = bool(width <= _LISTS_PER_SORT * slots)
     return Growth(
         np.zeros(1, LAYER),

@@ -19,7 +19,6 @@ from mlcompat.learners.ecoc.options import (
     BinaryLossValue,
     DecodingOptions,
     LossOptions,
-    ParallelOption,
     PredictOptions,
 )
 from mlcompat.learners.ecoc.scoring import (
@@ -33,6 +32,7 @@ from mlcompat.models.classification.classes import HasClasses
 from mlcompat.models.classification.classifier import NO_SCORES, Classifier
 from mlcompat.models.classification.full import FullClassifier
 from mlcompat.models.classification.scores import Scores
+from mlcompat.partitions.statset import ParallelOption
 from mlcompat.stats.stream import current_stream
 
 DEFAULT_DECODING = defaults(DecodingOptions)

@@ -1,7 +1,7 @@
 """The options of ECOC's fit, and of its predictions."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any, TypeAlias, TypedDict
+from collections.abc import Callable, Sequence
+from typing import Annotated, TypeAlias, TypedDict
 
 from numpy.typing import ArrayLike
 
@@ -18,7 +18,7 @@ from mlcompat.learners.tree.template import ClassificationTreeTemplate, TreeTemp
 from mlcompat.models.classification.options import ClassifierOptions
 from mlcompat.models.classification.scores import LossFunction
 from mlcompat.models.classification.template import ClassifierTemplate
-from mlcompat.partitions.statset import STATSET
+from mlcompat.partitions.statset import ParallelOption
 
 Learner: TypeAlias = str | ClassifierTemplate
 BinaryLossValue: TypeAlias = str | Callable[..., ArrayLike]
@@ -58,13 +58,6 @@ class ECOCOptions(VerboseOption, total=False):
     ]
     FitPosterior: Annotated[
         bool | str, Option(False, FLAG, "Turn the scores of SVMs into probabilities.")
-    ]
-
-
-class ParallelOption(TypedDict, total=False):
-    Options: Annotated[
-        Mapping[str, Any] | None,
-        Option(None, STATSET, "This changes nothing, as all cores are used anyway."),
     ]
 
 

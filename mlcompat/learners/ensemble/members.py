@@ -1,8 +1,8 @@
 """The fitted learners of an ensemble, and weighted sums of their votes."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -87,21 +87,3 @@ class ModelMembers:
 
     def _zeros(self, rows: int) -> Sums:
         return Sums(np.zeros((rows, self._width)), np.zeros(rows))
-
-
-class MadeOnDemand(Sequence[Any]):
-    """A column of learners, each made when it is asked for."""
-
-    def __init__(self, count: int, make: Callable[[int], Any]) -> None:
-        self._indices, self._make = range(count), make
-
-    def __len__(self) -> int:
-        return len(self._indices)
-
-    def __getitem__(self, index: int | slice) -> Any:
-        if isinstance(index, slice):
-            return list(map(self._make, self._indices[index]))
-        return self._make(self._indices[index])
-
-    def __repr__(self) -> str:
-        return f"{{{len(self)}×1 cell}}"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mlcompat.core.cells import MadeOnDemand
 from mlcompat.core.errors import DataError, OptionError
 from mlcompat.core.objects import remembered
 from mlcompat.core.options import outputs
@@ -16,7 +17,7 @@ from mlcompat.data.dataset import Response
 from mlcompat.engines.trees.importance import predictor_importance, surrogate_association
 from mlcompat.engines.trees.nodes import Trees
 from mlcompat.engines.trees.routing import Sums
-from mlcompat.learners.ensemble.members import MadeOnDemand, ModelMembers, Selection, TreeMembers
+from mlcompat.learners.ensemble.members import ModelMembers, Selection, TreeMembers
 from mlcompat.learners.ensemble.methods import Vote
 from mlcompat.learners.tree.compact import compact_tree
 from mlcompat.learners.tree.storage import stored

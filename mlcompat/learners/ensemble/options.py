@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any, TypeAlias, TypedDict
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from mlcompat.core.options import Option
@@ -10,21 +9,22 @@ from mlcompat.core.rules import (
     COUNT,
     FLAG,
     INDEX,
+    MASK,
     POSITIVE,
+    SHARE,
     Rule,
     choice,
     instance,
     list_of,
-    number,
 )
 from mlcompat.learners.discriminant.training import DiscriminantTemplate
-from mlcompat.learners.ecoc.options import ParallelOption
 from mlcompat.learners.ensemble.methods import METHODS
 from mlcompat.learners.knn.template import KNNTemplate
 from mlcompat.learners.tree.template import TreeTemplate
 from mlcompat.models.classification.options import ClassifierOptions, LossFunOption
 from mlcompat.models.regression.options import RegressorOptions, ResubLossOptions
 from mlcompat.models.template import Template
+from mlcompat.partitions.statset import ParallelOption
 
 Learner: TypeAlias = str | Template
 
@@ -37,20 +37,12 @@ TEMPLATES: dict[str, type[Template]] = {
 METHOD = choice(*METHODS, refused=("LPBoost", "TotalBoost", "RobustBoost"))
 CYCLES = COUNT | choice(ALL_SUBSETS)
 _LEARNER = choice(*TEMPLATES) | instance(tuple(TEMPLATES.values()), "a template of one of these")
-_SHARE = number("a number above 0, and at most 1", lambda x: 0 < x <= 1)
 _TYPE = choice("classification", "regression")
 
 
 def _only_learner(value: Any) -> Learner:
     (learner,) = list_of(_LEARNER).convert(value)
     return learner
-
-
-def _mask(value: Any) -> np.ndarray:
-    mask = np.asarray(value)
-    if mask.dtype != bool and not (mask.dtype.kind in "iuf" and np.isin(mask, (0, 1)).all()):
-        raise ValueError
-    return mask.astype(bool, copy=False)
 
 
 LEARNER = Rule(_LEARNER.allowed, _only_learner)
@@ -64,12 +56,12 @@ class PrintOption(TypedDict, total=False):
 
 
 class _RoundOptions(PrintOption, total=False):
-    LearnRate: Annotated[float, Option(1.0, _SHARE, "Boosting shrinks each learner by this.")]
+    LearnRate: Annotated[float, Option(1.0, SHARE, "Boosting shrinks each learner by this.")]
     Resample: Annotated[
         bool | str | None,
         Option(None, FLAG, "Fit each learner to a sample. Bag, FResample and Replace imply it."),
     ]
-    FResample: Annotated[float, Option(1.0, _SHARE, "A sample has this share of the rows.")]
+    FResample: Annotated[float, Option(1.0, SHARE, "A sample has this share of the rows.")]
     Replace: Annotated[bool | str, Option(True, FLAG, "A sample may hold a row more than once.")]
 
 
@@ -143,7 +135,7 @@ class MaskOption(TypedDict, total=False):
         ArrayLike | None,
         Option(
             None,
-            Rule("a logical matrix", _mask),
+            MASK,
             "Entry (i, j) tells whether learner j takes part in the prediction of row i.",
         ),
     ]

@@ -1,6 +1,6 @@
 """The options of ``TreeBagger`` and of its methods."""
 
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, TypedDict
 
 from numpy.typing import ArrayLike
 
@@ -9,36 +9,29 @@ from mlcompat.core.rules import (
     COUNT,
     FLAG,
     INDEX,
+    MASK,
     PROBABILITY,
-    Rule,
+    SHARE,
     array,
     choice,
     integer,
     list_of,
-    number,
 )
 from mlcompat.data.arguments import DataOptions, WeightsOption
 from mlcompat.data.classes import ClassOptions
 from mlcompat.learners.tree.options import GrowingOptions
-from mlcompat.partitions.statset import STATSET
+from mlcompat.partitions.statset import ParallelOption
 
 _ALL = choice("all")
-_SHARE = number("a number above 0, and at most 1", lambda x: 0 < x <= 1)
-_LOGICALS = array("a logical matrix", lambda mask: (mask == 0) | (mask == 1))
-_MASK = Rule(_LOGICALS.allowed, lambda value: _LOGICALS.convert(value) == 1)
 _TREE_WEIGHTS = array("numbers >= 0, not all 0", lambda w: (w >= 0) & w.any())
 _MODE = choice("cumulative", "individual", "ensemble")
 _MODE_SUMMARY = "Give a result for the first 1, 2, ... trees, for each tree alone, or for them all."
 
 
-class GrowOptions(TypedDict, total=False):
+class GrowOptions(ParallelOption, total=False):
     NumPrint: Annotated[
         int,
         Option(0, integer(0), "Print a line each time so many trees are done.", formerly="NPrint"),
-    ]
-    Options: Annotated[
-        dict[str, Any] | None,
-        Option(None, STATSET, "This changes nothing, as all cores are used anyway."),
     ]
 
 
@@ -52,7 +45,7 @@ class TreeBaggerOptions(GrowOptions, GrowingOptions, ClassOptions, DataOptions, 
         ),
     ]
     InBagFraction: Annotated[
-        float, Option(1.0, _SHARE, "A tree's sample has this share of the rows.", formerly="FBoot")
+        float, Option(1.0, SHARE, "A tree's sample has this share of the rows.", formerly="FBoot")
     ]
     SampleWithReplacement: Annotated[
         bool | str, Option(True, FLAG, "A sample may hold a row more than once.")
@@ -108,7 +101,7 @@ class PredictOptions(OobOptions, total=False):
         ArrayLike,
         Option(
             "all",
-            _ALL | _MASK,
+            _ALL | MASK,
             "Entry (i, j) tells whether tree j takes part in the prediction of row i.",
             formerly="UseIforT",
         ),
