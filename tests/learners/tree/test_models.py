@@ -170,3 +170,9 @@ def test_a_damaged_tree_does_not_load(fruit, tmp_path, part, value):
     ml.save(tmp_path / "tree.mat", tree=tree._replace(_nodes=dict(tree._nodes) | {part: damaged}))
     with pytest.warns(UserWarning):
         assert isinstance(ml.load(tmp_path / "tree.mat")["tree"], ml.Undecoded)
+
+
+def test_a_class_for_each_of_very_many_rows_is_refused():
+    labels = np.arange(1_000_000.0)
+    with pytest.raises(ml.SizeError, match="1,000,000 classes"):
+        ml.fitctree(labels, labels)

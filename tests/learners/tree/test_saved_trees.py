@@ -78,9 +78,3 @@ def test_a_saved_tree_grows_again(reference_folder, monkeypatch, name, count):
         assert_allclose(tree.PruneAlpha, nodes["PruneAlpha"].ravel(), rtol=1e-9)
         assert_allclose(tree.NodeRisk, nodes["NodeRisk"].ravel(), rtol=1e-12)
         assert_allclose(tree._engine.gain, nodes["SplitGain"].ravel()[is_branch], rtol=1e-9)
-
-
-def test_a_class_for_each_of_very_many_rows_is_refused():
-    labels = np.arange(1_000_000.0)
-    with pytest.raises(ml.SizeError, match="1,000,000 classes"):
-        ml.fitctree(labels, labels)
