@@ -16,6 +16,7 @@ from mlcompat.compare.comparison import (
 )
 from mlcompat.compare.pasted import OnlySize, Printed
 from mlcompat.compare.sparse_comparison import compare_sparse
+from mlcompat.core.cells import MadeOnDemand
 from mlcompat.core.errors import DataError
 from mlcompat.core.objects import MatlabObject
 from mlcompat.data.arrays import as_array, is_missing, is_series, real_array
@@ -37,7 +38,7 @@ def is_cell(value: object) -> bool:
     """Tell a list of separate things from a vector or matrix that is spelled as a list."""
     holds_objects = isinstance(value, np.ndarray) and value.dtype == object and value.ndim
     if isinstance(value, Printed) or not (holds_objects or isinstance(value, list | tuple)):
-        return False
+        return isinstance(value, MadeOnDemand)
     try:
         _array(value)
     except DataError:

@@ -17,7 +17,8 @@ def public_properties(value: MatlabObject) -> dict[str, object]:
     names = [name for name in dir(value) if not name.startswith("_") and name not in _CLOCKS]
     if vars(value).get("_trained", ()) is None:
         names.remove("Trained")  # Each would be fitted anew, from what is compared anyway.
-    members = {name: getattr(value, name) for name in names}
+    # Some exist only if the fit was asked for them, as a forest's out-of-bag results do.
+    members = {name: getattr(value, name) for name in names if hasattr(value, name)}
     return {
         name: _untimed(member) if name in _SOLVER_REPORTS else member
         for name, member in members.items()

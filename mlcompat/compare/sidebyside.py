@@ -165,11 +165,21 @@ def _leaves(name: str, theirs: Any, ours: Any) -> Iterator[Pair]:
     yield from _labels(name, theirs, ours)
     if _has_fields(theirs) and _has_fields(ours):
         yield from _field_leaves(name, theirs, ours)
+    elif (
+        _has_only_empty_cells(theirs) and _has_only_empty_cells(ours) and theirs.shape == ours.shape
+    ):
+        yield Pair(name, [], [])  # A tree's CutCategories would fill two rows for each node.
     elif is_cell(theirs) and is_cell(ours) and len(theirs) == len(ours):
         for index, pair in enumerate(zip(theirs, ours, strict=True), 1):
             yield from _leaves(f"{name}{{{index}}}", *pair)
     else:
         yield Pair(name, theirs, ours)
+
+
+def _has_only_empty_cells(value: object) -> bool:
+    if not (isinstance(value, np.ndarray) and value.dtype == object and value.size):
+        return False
+    return all(isinstance(cell, np.ndarray) and not cell.size for cell in value.flat)
 
 
 def _field_leaves(name: str, theirs: object, ours: object) -> Iterator[Pair]:

@@ -227,3 +227,22 @@ def test_a_cell_array_whose_cells_have_one_size_is_compared_cell_by_cell():
 
     assert ml.sidebyside(cells("d"), cells("d")).ok
     assert not ml.sidebyside(cells("d"), cells("e")).ok
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda X, y: ml.TreeBagger(2, X, y),
+        lambda X, y: ml.fitcensemble(X, y, Method="Bag", NumLearningCycles=2),
+        lambda X, y: ml.fitrensemble(X, y, NumLearningCycles=2, KFold=2),
+    ],
+    ids=["TreeBagger", "bagged", "partitioned"],
+)
+def test_two_forests_agree_only_if_they_grew_from_one_seed(fit):
+    def grown(seed):
+        ml.rng(seed)
+        return {"Mdl": fit(iris.input.T, iris.output)}
+
+    iris = ml.prData("iris")
+    assert ml.sidebyside(grown(1), grown(1)).ok
+    assert not ml.sidebyside(grown(1), grown(2)).ok
